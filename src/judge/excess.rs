@@ -56,7 +56,7 @@ pub(super) fn explain(record: Record<'_>, share: f64) -> (Verdict, Explanation) 
         (Bound::Dram | Bound::DramCopy, ..) => (Impossible, Explanation::BeyondAnyMemory),
         (bound, Some(clock), _) if bound.scales_with_cores() => by_clock(record, clock, share),
         (bound, None, _) if bound.scales_with_cores() => (AboveReference, Explanation::AboveModelsClocks),
-        (Bound::Peer | Bound::PeerBothWays, ..) if setup.spec.nvlink.or(setup.spec.xgmi).is_none() && share > 1.1 => {
+        (Bound::Peer | Bound::PeerBothWays, ..) if setup.spec.own_links().is_none() && share > 1.1 => {
             (AboveReference, Explanation::UnlistedBridge)
         }
         (Bound::Peer | Bound::PeerBothWays, ..) if share <= HEADROOM => (AboveReference, Explanation::UncertainLimit),

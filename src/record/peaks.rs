@@ -35,7 +35,7 @@ pub(crate) fn per_clock(bound: Bound, spec: &Spec) -> Option<f64> {
 pub(crate) fn peak(bound: Bound, setup: &Setup) -> Option<f64> {
     let spec = &setup.spec;
     let host_link = || Some(spec.host_link.or_else(|| spec.pcie.or(setup.link)?.bandwidth())?.0);
-    let peer_link = || spec.nvlink.or(spec.xgmi).map(|link| link.0).or_else(host_link);
+    let peer_link = || spec.own_links().map(|link| link.0).or_else(host_link);
     match bound {
         Bound::Dram | Bound::Cache => Some(spec.dram?.0),
         Bound::DramCopy => Some(spec.dram?.0 / 2.0),

@@ -174,6 +174,11 @@ impl Spec {
         self.architecture.is_some_and(|own| own.matrix_fp16.is_some()) && self.matrix_share != Some(Share(0.0))
     }
 
+    /// The card's own links to other GPUs, all together and in one direction.
+    pub fn own_links(&self) -> Option<BytesPerSecond> {
+        self.nvlink.or(self.xgmi)
+    }
+
     pub fn unit_name(&self) -> &'static str {
         match (self.architecture, self.vendor) {
             _ if self.is_cpu => "thread",

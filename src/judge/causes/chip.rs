@@ -1,6 +1,6 @@
 //! Why the cores or the memory are slow.
 
-use super::{Found, Gpus};
+use super::{Found, Gpus, first_sign};
 use crate::judge::clue::{Cause, Clue};
 use crate::judge::judgement::{Explanation, Judgement, Reason, Verdict};
 use crate::judge::signs::holds_clock_down;
@@ -49,7 +49,7 @@ pub(super) fn cause<'a>(
     let (part, share) = (judgement.part(), judgement.share_of_expected());
     let (cores, memory) = (gpus.part(judgement, Part::Cores), gpus.part(judgement, Part::Memory));
     let shown = |cause: Cause, is_it: &dyn Fn(&Sign) -> bool| {
-        Some((Some(cause), Clue::Sign(signs.iter().find(|sign| is_it(sign))?)))
+        first_sign(signs, cause, is_it).map(|(cause, sign)| (Some(cause), Clue::Sign(sign)))
     };
     // A clock that was read at rest would give far less than the figure.
     let explains = |clock_share: f64| {

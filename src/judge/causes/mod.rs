@@ -12,7 +12,7 @@ use super::clue::{Cause, Clue};
 use super::judgement::{Explanation, Judgement, ListingReason, Reason, Subject, Verdict};
 use super::machine::{Machines, bus_of};
 use super::sweeps;
-use crate::record::{Bound, Fact, Id, Part, Record};
+use crate::record::{Bound, Fact, Id, Part, Record, Sign};
 
 /// A cause, if one is shown, and what shows it or rules one out.
 type Found<'a> = Option<(Option<Cause>, Clue<'a>)>;
@@ -160,4 +160,9 @@ pub(super) fn name<'a>(judgements: &mut [Judgement<'a>], machines: &Machines<'a>
             judgement.explain(*cause, clue.clone());
         }
     }
+}
+
+/// The first of the signs that shows this cause.
+fn first_sign<'a>(signs: &[&'a Sign], cause: Cause, shows_it: &dyn Fn(&Sign) -> bool) -> Option<(Cause, &'a Sign)> {
+    Some((cause, *signs.iter().find(|sign| shows_it(sign))?))
 }

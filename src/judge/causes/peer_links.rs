@@ -1,7 +1,7 @@
 //! Why a copy between GPUs, or a collective, is slow.
 
 use super::host_link::fewer_lanes;
-use super::{Found, Gpus};
+use super::{Found, Gpus, first_sign};
 use crate::judge::clue::{Cause, Clue};
 use crate::judge::judgement::Judgement;
 use crate::judge::limits::{is_collective, is_over_own_links};
@@ -13,9 +13,9 @@ use crate::record::{Fact, Part, PcieLink, Record, Sign};
 /// The cause that a line of a listing or of the job gives for a slow copy between GPUs.
 pub(in crate::judge) fn shown<'a>(record: Record<'_>, signs: &[&'a Sign]) -> Option<(Cause, &'a Sign)> {
     let spec = &record.setup().spec;
-    let is_over_pcie = spec.nvlink.or(spec.xgmi).is_none() && !is_over_own_links(record);
+    let is_over_pcie = spec.own_links().is_none() && !is_over_own_links(record);
     let may_lack_access = !is_over_own_links(record) && !is_built_without_peer_access(record);
-    let first = |cause: Cause, is_it: &dyn Fn(&Sign) -> bool| Some((cause, *signs.iter().find(|sign| is_it(sign))?));
+    let first = |cause: Cause, is_it: &dyn Fn(&Sign) -> bool| first_sign(signs, cause, is_it);
     // A GPU without NVLinks has no peer access either, so the links come first.
     first(Cause::Nvlink, &|sign| lacks_nvlinks(sign, spec))
         .or_else(|| first(Cause::NoP2p, &|sign| sign.fact == Fact::PeerAccessOff && may_lack_access))
@@ -48,7 +48,7 @@ pub(super) fn cause<'a>(
     if spec.nvlink.is_none() && spec.bridge.is_some() && has_bridge_elsewhere {
         return Some((Some(Cause::Nvlink), Clue::BridgeElsewhere));
     }
-    let has_own_links = spec.nvlink.or(spec.xgmi).is_some();
+    let has_own_links = spec.own_links().is_some();
     if judgement.cause.is_some() && !judgement.is_straggler() {
         return None;
     }

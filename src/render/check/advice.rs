@@ -94,7 +94,7 @@ fn has_older_slot(judgement: &Judgement<'_>) -> bool {
 fn for_cause(cause: Cause, judgement: &Judgement<'_>, system: &System) -> String {
     let fact = if let Some(Clue::Sign(sign)) = judgement.clue { Some(&sign.fact) } else { None };
     let (spec, monitor) = (&system.spec, system.monitor());
-    let is_on_board = spec.nvlink.or(spec.xgmi).is_some();
+    let is_on_board = spec.own_links().is_some();
     match cause {
         Cause::Link if spec.is_mobile => "Plug the laptop in and pick its fastest power mode; its wiring cannot be changed.".to_owned(),
         Cause::Link if has_older_slot(judgement) => "The card is fine, and this is all that its slot gives. Check the slot's generation in the BIOS; beyond that, only a newer board is faster.".to_owned(),
