@@ -51,8 +51,8 @@ pub(crate) fn doubt_lost_thousands(parsed: &mut Parsed) {
         let printed = result.printed();
         if by_metric[&result.metric_key().and(result.unit())].doubts(printed) {
             let message = format!(
-                "{printed} is far below the metric's other figures, which are whole numbers, so its point seems to group \
-                 thousands; it is left out of reports until it is written without the point"
+                "{printed} is far below the metric's other figures, which are mostly whole numbers, so its point seems to \
+                 group thousands; it is left out of reports until it is written without the point"
             );
             doubted.push((index, Diagnostic { line: result.line(), message }));
         }
