@@ -22,7 +22,7 @@ const MAY_USE: [(&str, &str); 14] = [
     ("judge", "record"),
     ("source", "document read record"),
     ("store", "catalog read record source tools"),
-    ("report", "catalog corpus record store tools"),
+    ("report", "catalog corpus document parallel record store tools"),
     ("render", "judge parallel record report"),
 ];
 

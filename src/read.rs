@@ -8,10 +8,10 @@ use foldhash::HashMap;
 use crate::attribute::{self, Given};
 use crate::catalog::Catalog;
 use crate::document::encoding::{self, Decoded};
-use crate::document::{MAX_NESTING, TooDeep, Unwrapped, without_escapes};
+use crate::document::{MAX_NESTING, TooDeep, Unwrapped, joined_address, without_escapes};
 use crate::record::{
-    Content, Correction, FixedIds, Id, Megahertz, Origin, Parsed, ReadDocument, SourceLines, doubt_lost_thousands,
-    peaks, printable, shortened,
+    Content, Correction, EarlierLabels, FixedIds, Id, Megahertz, Origin, Parsed, ReadDocument, SourceLines,
+    doubt_lost_thousands, peaks, printable, shortened,
 };
 use crate::tools::Registry;
 
@@ -49,6 +49,9 @@ pub struct Options {
     pub(crate) scope: Option<Id>,
     pub(crate) fixed_ids: Arc<FixedIds>,
     pub(crate) supplied: Correction,
+    pub(crate) earlier_labels: Vec<EarlierLabels>,
+    /// The address that the text was fetched from.
+    pub(crate) source: Option<String>,
     pub(crate) corrections: Arc<BTreeMap<Id, Correction>>,
     pub(crate) catalog: Arc<Catalog>,
     pub(crate) tools: Arc<Registry>,
@@ -67,13 +70,15 @@ impl Options {
             scope: None,
             fixed_ids: Arc::default(),
             supplied: Correction::default(),
+            earlier_labels: Vec::new(),
+            source: None,
             corrections: Arc::default(),
             catalog,
             tools: Registry::built_in(),
         }
     }
 
-    /// The file's name. It is the last clue to a model where a tool printed only a code name.
+    /// The file's name or path. It is the last clue to a card, and to a log's node and date.
     #[must_use]
     pub fn file(mut self, name: &str) -> Self {
         self.file = Some(name.to_owned());
@@ -92,10 +97,6 @@ impl Options {
     pub fn clock_mhz(mut self, clock: f64) -> Self {
         self.supplied.clock_mhz = (clock.is_finite() && clock > 0.0).then_some(Megahertz(clock));
         self
-    }
-
-    pub(crate) fn file_name(&self) -> &str {
-        self.file.as_deref().and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or_default()
     }
 }
 
@@ -118,20 +119,35 @@ pub(crate) fn parse_any_text(bytes: &[u8], options: &Options) -> Result<Parsed, 
     let (document, findings) = options.tools.read(&unwrapped);
     let given = Given {
         catalog: &options.catalog,
-        file_name: options.file_name(),
+        path: options.file.as_deref().unwrap_or_default(),
         scope: options.scope.unwrap_or_else(|| Id::of(bytes)),
         fixed_ids: &options.fixed_ids,
         supplied: &options.supplied,
+        earlier_labels: &options.earlier_labels,
         corrections: &options.corrections,
     };
     let mut parsed = attribute::attribute(&document, findings, layout, &given);
     peaks::set_statuses(&mut parsed);
     doubt_lost_thousands(&mut parsed);
     options.tools.note_taught(&mut parsed, &unwrapped.text);
+    complete_addresses(&mut parsed, options.source.as_deref().filter(|source| source.starts_with("http")));
     parsed.file.clone_from(&options.file);
     parsed.diagnostics.extend(diagnostics);
     parsed.diagnostics.sort_by_key(|diagnostic| diagnostic.line);
     Ok(parsed)
+}
+
+/// A saved page may give a post's address as a path or a fragment. Without the page's address, a fragment is no link.
+fn complete_addresses(parsed: &mut Parsed, source: Option<&str>) {
+    for run in &mut parsed.runs {
+        let url = match (run.byline.url.as_deref(), source) {
+            (None, Some(source)) => Some(source.to_owned()),
+            (Some(part), Some(source)) if part.starts_with(['/', '#']) => Some(joined_address(source, part)),
+            (Some(part), None) if part.starts_with('#') => None,
+            _ => continue,
+        };
+        Arc::make_mut(&mut run.byline).url = url;
+    }
 }
 
 pub(crate) fn decode(bytes: &[u8]) -> Result<Decoded<'_>, Error> {
@@ -158,6 +174,7 @@ pub(crate) struct Reading {
     pub catalog: Arc<Catalog>,
     pub tools: Arc<Registry>,
     pub supplied: Correction,
+    pub earlier_labels: Vec<EarlierLabels>,
     pub corrections: Arc<BTreeMap<Id, Correction>>,
     pub fixed_ids: Arc<FixedIds>,
     pub source: Option<String>,
@@ -172,6 +189,7 @@ impl Reading {
             catalog: Arc::clone(catalog),
             tools: Registry::built_in(),
             supplied: Correction::default(),
+            earlier_labels: Vec::new(),
             corrections: Arc::default(),
             fixed_ids: Arc::default(),
             source: None,
@@ -194,23 +212,12 @@ impl Reading {
             tools: Arc::clone(&self.tools),
             fixed_ids: Arc::clone(&self.fixed_ids),
             supplied: self.supplied.clone(),
+            earlier_labels: self.earlier_labels.clone(),
+            source: self.source.clone(),
             corrections: Arc::clone(&self.corrections),
             ..Options::with_catalog(Arc::clone(&self.catalog)).file(name)
         };
-        let mut parsed = parse_any_text(bytes, &options)?;
-        if let Some(source) = self.source.as_ref().filter(|source| source.starts_with("http")) {
-            // The scheme and the host.
-            let site = source.match_indices('/').nth(2).map_or(source.as_str(), |(at, _)| &source[..at]);
-            for run in &mut parsed.runs {
-                let url = match &run.byline.url {
-                    None => source.clone(),
-                    Some(path) if path.starts_with('/') => format!("{site}{path}"),
-                    Some(_) => continue,
-                };
-                Arc::make_mut(&mut run.byline).url = Some(url);
-            }
-        }
-        Ok(parsed)
+        parse_any_text(bytes, &options)
     }
 
     pub fn document(&self, id: Id, name: &str, bytes: Content, parsed: Parsed) -> ReadDocument {

@@ -249,7 +249,7 @@ impl<'p, 'd> PostDevices<'p, 'd> {
         let texts = [&self.lines].into_iter().chain(&self.related);
         let in_text = texts.map(|lines| self.around.cast(lines.clone()).naming(Stance::Unsure, fits));
         let in_file_name = std::iter::once_with(|| {
-            let mentions = self.around.catalog.mentions(self.file_name);
+            let mentions = self.around.catalog.mentions(&super::path::respelled(self.file_name));
             Naming::of(
                 mentions
                     .iter()

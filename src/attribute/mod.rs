@@ -10,6 +10,8 @@ mod layout;
 mod lead_in;
 mod listings;
 mod naming;
+mod occasions;
+mod path;
 mod post;
 mod prose;
 mod repeats;
@@ -18,6 +20,7 @@ mod stance;
 mod table_rows;
 mod upgrade;
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -28,13 +31,14 @@ use smallvec::SmallVec;
 use crate::catalog::{Catalog, NameKind};
 use crate::document::{Document, Post};
 use crate::record::{
-    Correction, DatedPost, Diagnostic, Figure, FixedIds, Id, Layout, Parsed, Role, Row, Run, Setup, Status, Test,
-    UnitCount, Vendor,
+    Correction, DatedPost, Diagnostic, EarlierLabels, Evidence, Figure, FixedIds, Id, Layout, Occasion, Parsed, Role,
+    Row, Run, Setup, Status, Test, UnitCount, Vendor,
 };
 use crate::tools::{Block, Findings};
 use devices::{Doubt, PostDevices};
 use evidence::Surroundings;
 use naming::Named;
+use path::PathClues;
 use post::{BlockClues, PostWalk};
 use repeats::{Candidate, Repeats};
 use settle::Clues;
@@ -45,12 +49,14 @@ const EARLIER_POSTS: usize = 8;
 /// What is known about a document apart from its text.
 pub(crate) struct Given<'g> {
     pub catalog: &'g Catalog,
-    pub file_name: &'g str,
+    /// As the user gave it.
+    pub path: &'g str,
     /// The IDs of the records outside dated posts are made from this.
     pub scope: Id,
     pub fixed_ids: &'g FixedIds,
     /// Fills what the text lacks.
     pub supplied: &'g Correction,
+    pub earlier_labels: &'g [EarlierLabels],
     /// These overrule the text, each for the record, block or document with its ID.
     pub corrections: &'g BTreeMap<Id, Correction>,
 }
@@ -58,8 +64,12 @@ pub(crate) struct Given<'g> {
 pub(crate) fn attribute(document: &Document<'_>, mut findings: Findings, layout: Layout, given: &Given<'_>) -> Parsed {
     let around = Surroundings::new(document, &findings, given.catalog);
     let figures = std::mem::take(&mut findings.figures);
+    let (path, file_name) = (PathClues::new(given.path, given.catalog), given.path.rsplit(['/', '\\']).next());
     let mut out = Collector {
         given,
+        path: &path,
+        card_by_path: [OnceCell::new(), OnceCell::new()],
+        plain_occasion: Arc::default(),
         repeats: Repeats::with_capacity(figures.len()),
         exported: HashSet::default(),
         kept: 0,
@@ -93,7 +103,7 @@ pub(crate) fn attribute(document: &Document<'_>, mut findings: Findings, layout:
         let blocks;
         (blocks, later_blocks) =
             later_blocks.split_at(later_blocks.partition_point(|block| block.lines.start < post.lines.end));
-        let devices = PostDevices::new(&around, post.lines.clone(), related, given.file_name);
+        let devices = PostDevices::new(&around, post.lines.clone(), related, file_name.unwrap_or_default());
         let mut walk = PostWalk::new(&around, &findings.listings, post.lines.clone(), blocks, devices);
         if has_title {
             walk.pass_title(document.posts[0].lines.clone());
@@ -107,12 +117,15 @@ pub(crate) fn attribute(document: &Document<'_>, mut findings: Findings, layout:
         }
         let author = post.byline.author.as_deref();
         walk.authors_card = author.and_then(|author| last_cards.get(author)?.clone());
+        let first_run = out.parsed.runs.len();
         for block in blocks {
             out.add_block(&around, post, block, &mut walk);
         }
+        occasions::read_from_log(document, post, &mut out.parsed.runs[first_run..]);
         last_cards.extend(author.zip(walk.own_card));
     }
     out.parsed.figures.truncate(out.kept);
+    occasions::complete(&mut out.parsed, &path, given);
     // A huge list would be copied for little gain: its unused pages were never touched.
     if out.kept < 1 << 16 {
         out.parsed.figures.shrink_to_fit();
@@ -122,6 +135,11 @@ pub(crate) fn attribute(document: &Document<'_>, mut findings: Findings, layout:
 
 struct Collector<'o> {
     given: &'o Given<'o>,
+    path: &'o PathClues<'o>,
+    /// By the file's own name, and by its folders too.
+    card_by_path: [OnceCell<Option<Named>>; 2],
+    /// Shared by all the runs of which nothing is known.
+    plain_occasion: Arc<Occasion>,
     repeats: Repeats,
     /// The ID and the key of each record that an export has given.
     exported: HashSet<(Id, Id)>,
@@ -201,13 +219,14 @@ impl Collector<'_> {
         gpus.dedup();
         gpus.sort_unstable();
         gpus.dedup();
-        let BlockClues { by_gpu: clues, has_header, gpus_sharing } = match &block.row_facts {
+        let BlockClues { by_gpu: mut clues, has_header, gpus_sharing } = match &block.row_facts {
             Some(facts) => {
                 walk.pass_table_rows(block);
                 BlockClues { by_gpu: vec![table_rows::clues(around, facts)], has_header: true, gpus_sharing: 1 }
             }
             None => walk.block(block, figures, &gpus),
         };
+        clues.iter_mut().for_each(|clues| self.name_by_path(around, block, clues));
         if gpus_sharing > 1 {
             let shared = self.parsed.figures[block.figures.clone()].iter_mut().filter(|figure| figure.gpu.is_none());
             shared.for_each(|figure| figure.add_parameter(&block.benchmark, Role::GpuCount, &gpus_sharing.to_string()));
@@ -224,6 +243,10 @@ impl Collector<'_> {
             setup: Arc::new(self.settle(&clues[0], &Correction::default())),
             byline: Arc::clone(document.quoted_at(block.lines.end - 1).unwrap_or(&post.byline)),
             node: first_line.node.map(|node| Arc::clone(&document.nodes[usize::from(node)])),
+            occasion: match &block.platform {
+                Some(platform) => Arc::new(Occasion { platform: Some(Arc::clone(platform)), ..Occasion::default() }),
+                None => Arc::clone(&self.plain_occasion),
+            },
         };
         if let Some(facts) = &block.row_facts {
             table_rows::describe_run(&mut run, facts, self.given.scope);
@@ -257,6 +280,30 @@ impl Collector<'_> {
             let end = parts.get(position + 1).map_or(self.kept, |(next, _)| *next);
             (run.block, run.row) = (id, self.parsed.figures[first].row);
             self.add_runs(&run, first..end, &clues, &gpus);
+        }
+    }
+
+    /// Takes the card from the path, for a log in which neither a tool nor the prose names any.
+    fn name_by_path(&self, around: &Surroundings<'_>, block: &Block, clues: &mut Clues) {
+        let by_folder = match clues.choice.card {
+            Err(Doubt::Unnamed) => true,
+            // A folder may be named for its machine's GPU and hold that machine's CPU runs too.
+            Err(Doubt::RanOnHost) if block.may_offload => false,
+            _ => return,
+        };
+        let document = around.document;
+        let card = self.card_by_path[usize::from(by_folder)].get_or_init(|| {
+            let card = self.path.card(by_folder).filter(|_| self.given.supplied.device.is_none())?;
+            let is_thread = document.posts.iter().any(|post| post.byline.author.is_some());
+            let has_names = around.announcements.iter().any(|(_, found)| found.name.is_some())
+                || around.cast(0..document.lines.len()).named().any(|named| !named.value.overlaps(&card.value));
+            (!is_thread && !has_names).then_some(card)
+        });
+        let has_capability = |card: &&Named| {
+            clues.choice.printed.capability.is_none_or(|capability| fit::has_capability(&card.value, capability))
+        };
+        if let Some(card) = card.as_ref().filter(has_capability).filter(|_| block.row_facts.is_none()) {
+            clues.choice.card = Ok(card.clone());
         }
     }
 
@@ -340,6 +387,10 @@ impl Collector<'_> {
             (None, _) => {
                 "the device is unknown: no line near this block names one; supply it with --device NAME".to_owned()
             }
+            (Some(device), _) if device.evidence == Evidence::PATH => format!(
+                "the text names no device, so the {} is taken from the name of its file or folder; --device NAME overrules that",
+                device.value
+            ),
             (Some(device), Ok(card))
                 if needs_clock
                     && setup.units.is_none()

@@ -8,7 +8,7 @@ use super::evidence::Surroundings;
 use super::prose::{Prose, Statement};
 use super::settle::Clues;
 use crate::catalog::{self, Identity};
-use crate::record::{Basis, Byline, BytesPerSecond, Evidence, Id, Run, Sourced, Spec};
+use crate::record::{Basis, Byline, BytesPerSecond, Evidence, Id, Occasion, Params, Run, Sourced, Spec};
 use crate::tools::{Announcement, Exported, RowFacts};
 
 pub(super) fn clues(around: &Surroundings<'_>, facts: &RowFacts) -> Clues {
@@ -89,6 +89,10 @@ pub(super) fn describe_run(run: &mut Run, facts: &RowFacts, scope: Id) {
         None => Some(identity(facts, &run.benchmark.name, scope)),
         of_post => of_post,
     };
+    if facts.platform.is_some() || facts.labels != Params::NONE {
+        let (platform, labels) = (facts.platform.clone(), facts.labels.clone());
+        run.occasion = Arc::new(Occasion { platform, labels, ..Occasion::default() });
+    }
     run.byline = byline(facts, &run.byline);
     run.node = facts.node.clone().or(run.node.take().filter(|_| !run.is_exported));
 }

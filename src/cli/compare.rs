@@ -1,17 +1,17 @@
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
 use super::Context;
 use super::context::Sources;
 use super::messages::Outcome;
-use super::report::{Format, Presentation};
-use crate::record::Filter;
+use super::presentation::{Format, Presentation};
+use crate::record::{Conditions, Filter};
 use crate::render::chart::{self, Chart};
 use crate::render::{self, Table, export};
 use crate::report::compare::{self, Pair, Side};
-use crate::report::{Data, Normalize, Report};
+use crate::report::{Data, Query};
 
 const COLUMNS: &str = "benchmark metric params a/device a/median b/device b/median a/unit ratio explained per_clock_ratio peak_ratio note";
 
@@ -37,6 +37,8 @@ pub(super) struct Args {
     #[arg(short, long, value_name = "NAME", value_delimiter = ',')]
     metric: Vec<String>,
     #[command(flatten)]
+    conditions: Conditions,
+    #[command(flatten)]
     pub presentation: Presentation,
 }
 
@@ -54,6 +56,13 @@ fn common_tests<'s>(a: &'s Side, b: &'s Side) -> Result<Vec<Pair<'s>>> {
     Ok(pairs)
 }
 
+/// The end of an absolute path that tells it from `other`. The rest belongs to the user's machine, and fills a title.
+fn without_own_folders<'p>(path: &'p str, other: &str) -> &'p str {
+    let mut endings = path.rmatch_indices(['/', '\\']).map(|(at, _)| &path[at..]);
+    let own = endings.find(|ending| path == other || !other.ends_with(ending));
+    own.filter(|_| Path::new(path).is_absolute()).map_or(path, |ending| &ending[1..])
+}
+
 impl Args {
     pub fn is_file(context: &Context<'_>, side: &str) -> bool {
         side == "-" || context.base.join(side).exists()
@@ -64,24 +73,42 @@ impl Args {
     }
 
     fn sides(&self, context: &mut Context<'_>) -> Result<(Side, Side)> {
-        let filter = Filter { benchmark: self.benchmark.clone(), metric: self.metric.clone(), ..Filter::default() };
-        let report =
-            |data: &Data| -> Result<_> { Ok((Report::new(data, Normalize::None, &filter)?, data.listings()?)) };
+        let (benchmark, metric, conditions) = (self.benchmark.clone(), self.metric.clone(), self.conditions.clone());
+        let filter = Filter { benchmark, metric, conditions, ..Filter::default() };
+        let is_page = self.presentation.format() == Format::Html;
+        let report = |mut data: Data| -> Result<_> {
+            if is_page {
+                data.shorten_names()?;
+            }
+            Ok((data.results()?.report(&Query::plain(&filter))?, data.listings()?))
+        };
         let with_corpus = self.sources.with_corpus || self.sources.paths.is_empty();
         let named = if self.names_a_device(context) {
-            Some(report(&context.data(&Sources { with_corpus, ..self.sources.clone() })?.0)?)
+            Some(report(context.data(&Sources { with_corpus, ..self.sources.clone() })?.0)?)
         } else {
             None
         };
-        let mut side = |wanted: &str| match &named {
+        let mut side = |wanted: &str, other: &str| match &named {
             Some((report, listings)) if !Self::is_file(context, wanted) => Side::named(wanted, report, listings),
             _ => {
-                let (report, listings) =
-                    report(&context.data(&Sources { paths: vec![PathBuf::from(wanted)], ..Sources::default() })?.0)?;
-                Side::of_document(wanted, report, listings)
+                let (report, listings) = report(
+                    context
+                        .data(&Sources {
+                            paths: vec![PathBuf::from(wanted)],
+                            corrections: self.sources.corrections.clone(),
+                            ..Sources::default()
+                        })?
+                        .0,
+                )?;
+                let is_for_programs = matches!(self.presentation.format(), Format::Json | Format::Csv);
+                Side::of_document(
+                    if is_for_programs { wanted } else { without_own_folders(wanted, other) },
+                    report,
+                    listings,
+                )
             }
         };
-        Ok((side(&self.a)?, side(&self.b)?))
+        Ok((side(&self.a, &self.b)?, side(&self.b, &self.a)?))
     }
 
     /// For a marker in Markdown.
@@ -96,11 +123,17 @@ impl Args {
         let pairs = common_tests(&a, &b)?;
         match self.presentation.format() {
             Format::Json => export::json_line(
-                &serde_json::json!({ "a": a.label, "b": b.label, "rows": pairs, "listings": { "a": a.listing, "b": b.listing } }),
+                &serde_json::json!({
+                    "a": a.label, "b": b.label, "rows": pairs, "listings": { "a": a.listing, "b": b.listing },
+                    "drivers": { "a": a.drivers(), "b": b.drivers() },
+                }),
                 context.out,
             )?,
             Format::Csv => export::rows_csv(&pairs, COLUMNS, context.out)?,
-            Format::Html => bail!("a comparison has no HTML form; use --format markdown"),
+            Format::Html => {
+                let (tables, charts) = (render::compare::tables(&a, &b, &pairs), chart::for_comparison(&a, &b, &pairs));
+                self.presentation.write_page(context, &format!("{} against {}", a.label, b.label), tables, charts)?;
+            }
             _ => self.presentation.write_tables(context, &render::compare::tables(&a, &b, &pairs))?,
         }
         self.presentation.write_charts(context, || chart::for_comparison(&a, &b, &pairs))?;

@@ -9,6 +9,7 @@ use anyhow::{Context as _, Result, anyhow, bail};
 use foldhash::HashSet;
 use rayon::prelude::*;
 
+use super::corrections_file;
 use super::messages::{NO_RESULTS_HELP, say, say_diagnostics, warn};
 use super::output::ReadFiles;
 use super::teaching::{self, Misses, Patterns};
@@ -17,6 +18,7 @@ use crate::read::Reading;
 use crate::record::{Content, Correction, Id, Megahertz, Parsed, ReadDocument, printable};
 use crate::render::{Table, count};
 use crate::report::Data;
+use crate::source::corrections::CorrectionsFile;
 use crate::source::{self, Input, Refusal};
 use crate::store::{Store, Writer};
 use crate::tools::Registry;
@@ -67,6 +69,9 @@ pub(super) struct Sources {
     /// Add the built-in corpus
     #[arg(long)]
     pub with_corpus: bool,
+    /// Apply a file of `agg corrections` to the files that are read
+    #[arg(long, value_name = "FILE", conflicts_with = "corpus")]
+    pub corrections: Option<PathBuf>,
 }
 
 pub(super) struct Context<'o> {
@@ -84,6 +89,7 @@ pub(super) struct Context<'o> {
     /// Some input could not be read; the rest was.
     pub has_refused: bool,
     pub read_files: ReadFiles,
+    corrections: Arc<CorrectionsFile>,
     is_colored: bool,
 }
 
@@ -119,6 +125,7 @@ impl<'o> Context<'o> {
             base: PathBuf::new(),
             has_refused: false,
             read_files,
+            corrections: Arc::default(),
             is_colored,
         })
     }
@@ -197,9 +204,10 @@ impl<'o> Context<'o> {
         mut take: impl FnMut(&mut Self, &Input, Result<ReadDocument, Refusal>) -> Result<()>,
     ) -> Result<()> {
         let reading = Reading { supplied: supplied.correction(), ..self.reading() };
+        let corrections = Arc::clone(&self.corrections);
         let load = |input: &mut Input| -> Result<ReadDocument, Refusal> {
             let (bytes, origin) = input.view()?;
-            Ok(reading.load(Id::of(origin), &input.name, bytes)?)
+            Ok(corrections.load(&reading, Id::of(&origin), &input.name, Path::new(&origin), bytes)?)
         };
         let mut inputs = self.inputs(paths)?;
         let mut rest = &mut inputs[..];
@@ -278,13 +286,32 @@ impl<'o> Context<'o> {
         Writer::open(&self.store, &self.catalog, warn)
     }
 
+    fn corrected_files(&mut self, sources: &Sources) -> Result<Vec<ReadDocument>> {
+        if let Some(path) = sources.corrections.as_ref().map(|path| self.base.join(path)) {
+            self.corrections = Arc::new(corrections_file::read(&path)?);
+            self.read_files.files.push(path);
+        }
+        let documents = self.files(&sources.paths, &Supplied::default(), false)?;
+        for lost in std::mem::take(&mut self.corrections).unapplied() {
+            let file = lost.file.as_deref().unwrap_or_default();
+            warn(format!(
+                "the correction of {} {} {} at {file}:{} no longer finds its figure",
+                lost.benchmark, lost.metric, lost.printed, lost.line
+            ));
+        }
+        Ok(documents)
+    }
+
     /// The files given, else the store, else the corpus; and a phrase that says which.
     pub fn data(&mut self, sources: &Sources) -> Result<(Data, String)> {
         if sources.paths.is_empty() {
             self.refuse_patterns_without_files()?;
+            if sources.corrections.is_some() {
+                bail!("--corrections applies to the files that are named; the store has its own");
+            }
         }
         let (data, phrase) = if !sources.paths.is_empty() {
-            let documents = self.files(&sources.paths, &Supplied::default(), false)?;
+            let documents = self.corrected_files(sources)?;
             // A line that a user's template or table has lost would else be missing from the result without a word.
             for document in documents.iter().filter(|document| is_users_own(document, &self.tools)).take(3) {
                 say_diagnostics(&document.name, &document.parsed.diagnostics, 5);

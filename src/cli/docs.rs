@@ -6,22 +6,23 @@ use std::path::{Component, Path, PathBuf};
 use std::{env, fs, io};
 
 use anyhow::{Context as _, Result, anyhow, bail};
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use pulldown_cmark::Event;
 
 use super::context::Sources;
 use super::messages::{Outcome, say};
 use super::output::{ReadFiles, write_whole};
-use super::report::{self, Format};
+use super::presentation::{Format, Presentation};
 use super::teaching::Patterns;
-use super::{Context, compare, formats};
+use super::{Context, compare, formats, report, trend};
 use crate::record::Id;
+use crate::render::chart::{Chart, ChartKind};
 use crate::render::{count, markup};
 use crate::source;
 
 /// Regenerate the charts and tables that Markdown files ask for
 ///
-/// A comment with the options of `report` or `compare`, closed by `<!-- /agg -->`, asks for one. It names its data:
+/// A comment with the options of `report`, `compare` or `trend`, closed by `<!-- /agg -->`, asks for one. It names its data:
 /// files relative to the Markdown, or --corpus. Charts go to --out, by default charts/ beside the Markdown.
 #[derive(clap::Args)]
 #[command(after_help = "Example, in README.md:
@@ -56,6 +57,7 @@ struct Request {
 enum Drawing {
     Report(report::Args),
     Compare(compare::Args),
+    Trend(trend::Args),
     Formats(formats::Args),
 }
 
@@ -92,6 +94,19 @@ fn markers(text: &str) -> Result<Vec<Marker<'_>>> {
         }
     }
     open.map_or(Ok(markers), |unclosed| bail!("line {}: the marker is not closed by <!-- /agg -->", unclosed.line))
+}
+
+/// Fails where the marker asks for charts and there is none, since the page would lose them without a word.
+fn wanted_charts(presentation: &Presentation, all: Vec<Chart>) -> Result<Vec<Chart>> {
+    let kinds: BTreeSet<String> =
+        all.iter().filter_map(|chart| Some(chart.kind.to_possible_value()?.get_name().to_owned())).collect();
+    let wanted = presentation.wanted(all);
+    let asks_for_charts = presentation.no_table || presentation.chart.iter().any(|kind| *kind != ChartKind::None);
+    match Vec::from_iter(kinds).join(", ") {
+        _ if !wanted.is_empty() || !asks_for_charts => Ok(wanted),
+        kinds if kinds.is_empty() => bail!("the marker can draw nothing, as its results give no chart"),
+        kinds => bail!("the marker can draw nothing; its results give only these kinds of --chart: {kinds}"),
+    }
 }
 
 /// Where a write to `path` would land, if that is inside `root`.
@@ -153,7 +168,7 @@ impl Plan {
         let request = Request::try_parse_from(["agg".to_owned()].into_iter().chain(words.clone()));
         let request = request.map_err(|error| {
             anyhow!(
-                "a marker holds the options of `report`, `compare` or `formats`: {}",
+                "a marker holds the options of `report`, `compare`, `trend` or `formats`: {}",
                 error.to_string().lines().next().unwrap_or_default()
             )
         })?;
@@ -173,6 +188,7 @@ impl Plan {
         let (sources, presentation, needs_data) = match &request.command {
             Drawing::Report(args) => (&args.sources, &args.presentation, true),
             Drawing::Compare(args) => (&args.sources, &args.presentation, args.names_a_device(&context)),
+            Drawing::Trend(args) => (&args.sources, &args.presentation, true),
             Drawing::Formats(args) => {
                 return Ok(format!("\n\n{}", markup::markdown(&[args.table(&context.tools)])));
             }
@@ -187,6 +203,7 @@ impl Plan {
         let (tables, charts) = match &request.command {
             Drawing::Report(args) => args.tables_and_charts(&mut context),
             Drawing::Compare(args) => args.tables_and_charts(&mut context),
+            Drawing::Trend(args) => args.tables_and_charts(&mut context),
             Drawing::Formats(_) => unreachable!("its table has been returned"),
         }?;
         if context.has_refused {
@@ -204,7 +221,7 @@ impl Plan {
         } else {
             format!("-{:.6}", Id::of(words.join(" ")).to_string())
         };
-        for chart in presentation.wanted(charts) {
+        for chart in wanted_charts(presentation, charts)? {
             let file = out.join(format!("{}{suffix}.svg", chart.name));
             self.add(&folder.join(&file), chart.svg()?.into_bytes())?;
             content += &format!(

@@ -8,8 +8,9 @@ use super::Context;
 use super::context::Sources;
 use super::messages::{Outcome, say};
 use super::output::write_whole;
-use crate::record::{Filter, Record, columns};
+use crate::record::{Filter, Record};
 use crate::render::{count, export};
+use crate::report::kept;
 use crate::store::schema;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -38,7 +39,7 @@ pub(super) struct Args {
 }
 
 fn write_parquet(records: &[Record<'_>], out: &mut dyn io::Write) -> Result<()> {
-    let mut frame = schema::frame(records, &columns::exported())?;
+    let mut frame = schema::exported(records)?;
     Ok(out.write_all(&schema::to_parquet(&mut frame)?)?)
 }
 
@@ -50,12 +51,8 @@ impl Args {
             bail!("Parquet is binary; name a file with --out");
         }
         let (mut data, phrase) = context.data(&self.sources)?;
-        let records: Vec<Record<'_>> = data
-            .documents()?
-            .iter()
-            .flat_map(Record::all_in)
-            .filter(|record| self.filter.keeps(record.result))
-            .collect();
+        let tools = std::sync::Arc::clone(&data.tools);
+        let records = kept(data.documents()?.iter().flat_map(Record::all_in).collect(), &self.filter, &tools)?;
         let write = match format {
             ExportFormat::Csv => export::records_csv,
             ExportFormat::Jsonl => export::records_json_lines,

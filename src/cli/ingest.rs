@@ -6,9 +6,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Context;
 use super::context::Supplied;
+use super::labels::LabelArgs;
 use super::messages::{Outcome, say, say_diagnostics};
 use super::parse::summary;
 use crate::read::Reading;
+use crate::record::Correction;
 use crate::render::count;
 use crate::source::Input;
 use crate::store::{Change, Committed, Ingested};
@@ -21,7 +23,8 @@ const TOLD: usize = 20;
 #[command(after_help = "Examples:
   agg ingest thread.html logs/
   curl -sL \"$URL\" | agg ingest - --source \"$URL\"
-  agg ingest headerless.txt --device \"GTX 1080\" --clock 1911")]
+  agg ingest headerless.txt --device \"GTX 1080\" --clock 1911
+  agg ingest nvbandwidth.log --node gpu07 --date 2026-11-02 --label rack=7")]
 pub(super) struct Args {
     /// Files or folders; - is standard input
     #[arg(required = true, value_name = "PATH")]
@@ -31,6 +34,8 @@ pub(super) struct Args {
     source: Option<String>,
     #[command(flatten)]
     supplied: Supplied,
+    #[command(flatten)]
+    labels: LabelArgs,
 }
 
 fn describe(ingested: &Ingested, new_results: usize) -> String {
@@ -73,7 +78,8 @@ impl Args {
             inputs.iter().zip(&refusals).for_each(|(input, refusal)| context.refuse(input, refusal));
             return Ok(Outcome::BadInput);
         }
-        let reading = Reading { supplied: self.supplied.correction(), source: self.source, ..context.reading() };
+        let supplied = Correction { labels: self.labels.labels(), ..self.supplied.correction() };
+        let reading = Reading { supplied, source: self.source, ..context.reading() };
         let progress = if inputs.len() > TOLD { progress_bar(inputs.len()) } else { ProgressBar::hidden() };
         let (mut told, mut untold, mut unsettled, mut devices) = (Vec::new(), 0, 0, BTreeSet::new());
         let (mut results, mut listings, mut files) = (0, 0, 0);

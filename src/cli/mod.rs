@@ -6,19 +6,24 @@ mod check;
 mod compare;
 mod context;
 mod corrections;
+mod corrections_file;
 mod docs;
 mod export;
 mod formats;
 mod ingest;
+mod labels;
+mod list;
 mod messages;
 mod output;
 mod parse;
+mod presentation;
 mod records;
 mod repair;
 mod report;
 mod rules;
 mod run;
 mod teaching;
+mod trend;
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
@@ -37,6 +42,7 @@ const EXAMPLES: &str = "Examples:
   agg report --normalize per-clock --out charts
   agg report thread.html --pattern \"Score: {value} points\" --normalize per-clock
   agg check bandwidthTest.log                  is my number normal?
+  agg trend logs/                              what has changed in a cluster, and when?
   agg run                                      measure this machine's GPU
 
 Exit status: 0 done, 1 a check failed, 2 bad usage or input.";
@@ -69,10 +75,12 @@ enum Command {
     Run(run::Args),
     Check(check::Args),
     Compare(compare::Args),
-    List(records::List),
+    Trend(trend::Args),
+    List(list::Args),
     Show(records::Show),
     Set(corrections::Set),
     Rm(corrections::Remove),
+    Corrections(corrections_file::Args),
     Repair(repair::Args),
     Export(export::Args),
     Docs(docs::Args),
@@ -134,6 +142,8 @@ fn execute(cli: Cli) -> Result<Outcome> {
         Command::Run(args) => args.run(&mut context),
         Command::Check(args) => args.run(&mut context),
         Command::Compare(args) => args.run(&mut context),
+        Command::Trend(args) => args.run(&mut context),
+        Command::Corrections(args) => args.run(&mut context),
         Command::List(args) => args.run(&mut context),
         Command::Show(args) => args.run(&mut context),
         Command::Set(args) => args.run(&mut context),

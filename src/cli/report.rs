@@ -1,86 +1,20 @@
-use std::path::PathBuf;
-
 use anyhow::{Result, bail};
 
 use super::Context;
 use super::context::Sources;
 use super::messages::{Outcome, say};
-use crate::record::{Filter, ListingRow};
-use crate::render::chart::{self, Chart};
-use crate::render::report::{Extent, ReportTables, listing_tables};
-use crate::render::{Provenance, Table, count, export, html, markup};
-use crate::report::{Data, Normalize, Report};
+use super::presentation::{Format, Presentation};
+use crate::record::{Filter, ListingRow, Record};
+use crate::render::chart::{self, Chart, ChartKind, Wanted};
+use crate::render::listings::listing_tables;
+use crate::render::report::{Extent, ReportTables, omissions};
+use crate::render::{Table, export, html};
+use crate::report::{Data, Normalize, Query, Report, ReportRow};
 
-const ROW_COLUMNS: &str = "device benchmark metric params compute_units clock_mhz clock_basis origin runs median min max unit unit_name vendor limited_by kind";
-const LISTING_COLUMNS: &str = "device name compute_units cores clock_mhz compute_capability global_mem_bytes mem_clock_mhz mem_bus_bits peak_flops peak_bandwidth faults file line count";
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
-pub(super) enum Format {
-    #[default]
-    Table,
-    Json,
-    Csv,
-    #[value(alias = "md")]
-    Markdown,
-    Bbcode,
-    /// One self-contained page
-    Html,
-}
-
-/// How a report or a comparison is put out.
-#[derive(Clone, Debug, clap::Args)]
-#[command(next_help_heading = "Output")]
-pub(super) struct Presentation {
-    /// The form of standard output
-    #[arg(short, long, value_enum, default_value_t, ignore_case = true)]
-    pub format: Format,
-    /// Short for --format json
-    #[arg(long, conflicts_with = "format")]
-    json: bool,
-    /// Write the charts to this folder, as SVG and PNG
-    #[arg(short, long, value_name = "DIR")]
-    pub out: Option<PathBuf>,
-    /// Only these kinds of chart
-    #[arg(long, value_enum, value_name = "KIND", value_delimiter = ',', ignore_case = true)]
-    chart: Vec<chart::ChartKind>,
-    /// Leave the tables out
-    #[arg(long)]
-    pub no_table: bool,
-}
-
-impl Presentation {
-    pub fn format(&self) -> Format {
-        if self.json { Format::Json } else { self.format }
-    }
-
-    pub fn wanted(&self, mut charts: Vec<Chart>) -> Vec<Chart> {
-        charts.retain(|chart| self.chart.is_empty() || self.chart.contains(&chart.kind));
-        charts
-    }
-
-    pub fn write_tables(&self, context: &mut Context<'_>, tables: &[Table]) -> Result<()> {
-        match self.format() {
-            _ if self.no_table => Ok(()),
-            Format::Markdown => Ok(context.out.write_all(markup::markdown(tables).as_bytes())?),
-            Format::Bbcode => Ok(context.out.write_all(markup::bbcode(tables).as_bytes())?),
-            _ => context.tables(tables),
-        }
-    }
-
-    pub fn write_charts(&self, context: &mut Context<'_>, charts: impl FnOnce() -> Vec<Chart>) -> Result<()> {
-        context.out.flush()?;
-        if let Some(folder) = &self.out {
-            match self.wanted(charts()) {
-                charts if charts.is_empty() => say("There is nothing to draw."),
-                charts => {
-                    context.read_files.write_into(folder, &chart::files(&charts)?)?;
-                    say(format!("Wrote {} to {}, as SVG and PNG.", count(charts.len(), "chart"), folder.display()));
-                }
-            }
-        }
-        Ok(())
-    }
-}
+const ROW_COLUMNS: &str = "device benchmark metric params compute_units clock_mhz clock_basis origin runs median min max \
+    unit unit_name vendor limited_by kind above_peak differs best_of url";
+const LISTING_COLUMNS: &str = "device name compute_units cores clock_mhz compute_capability global_mem_bytes mem_clock_mhz \
+    mem_bus_bits peak_flops peak_bandwidth faults file line count";
 
 /// Rank the results, as measured or normalized
 ///
@@ -90,7 +24,8 @@ impl Presentation {
 #[command(after_help = "Examples:
   agg report --normalize per-clock --out charts
   agg report --with-corpus --benchmark clpeak --normalize peak
-  agg report thread.txt --metric linear_read --param vector=2 --format bbcode
+  agg report --metric FP32 --normalize per-clock --by architecture --where kind=gpu --out charts
+  agg report --by author,device --best --format bbcode
   agg report --format html > report.html")]
 pub(super) struct Args {
     #[command(flatten)]
@@ -98,8 +33,14 @@ pub(super) struct Args {
     /// What to divide each result by
     #[arg(short, long, value_enum, default_value_t, ignore_case = true)]
     normalize: Normalize,
+    /// What a row is, in place of a card at one clock, such as architecture or author,device; any field of --where
+    #[arg(long, value_name = "FIELD", value_delimiter = ',', conflicts_with = "listings")]
+    by: Vec<String>,
+    /// Show each row's best run, and not the median of its runs
+    #[arg(long, conflicts_with = "listings")]
+    best: bool,
     /// Show only the device listings
-    #[arg(long)]
+    #[arg(long, conflicts_with = "conditions")]
     listings: bool,
     /// Show every row, not an overview
     #[arg(long)]
@@ -112,50 +53,63 @@ pub(super) struct Args {
 
 impl Args {
     fn listings(&self, data: &Data) -> Result<Vec<ListingRow>> {
-        let is_wanted = self.listings
-            || (self.filter.benchmark.is_empty() && self.filter.metric.is_empty() && self.filter.param.is_empty());
+        let only_by_device = Filter { device: Vec::new(), ..self.filter.clone() }.is_empty();
+        let is_wanted = self.listings || (only_by_device && self.by.is_empty() && !self.best);
         let mut listings = if is_wanted { data.listings()? } else { Vec::new() };
         listings.retain(|listing| self.filter.keeps_device(Some(&listing.device), Some(&listing.name)));
         Ok(listings)
     }
 
-    fn report(&self, data: &Data, normalize: Normalize) -> Result<Report> {
+    fn reports<const N: usize>(&self, data: &Data, normalizations: [Normalize; N]) -> Result<Vec<Report>> {
         if self.listings {
-            Ok(Report { normalize, ..Report::default() })
-        } else {
-            Report::new(data, normalize, &self.filter)
+            return Ok(normalizations.map(|normalize| Report { normalize, ..Report::default() }).into());
         }
+        let results = data.results()?;
+        let report =
+            |normalize| results.report(&Query { normalize, filter: &self.filter, by: &self.by, best: self.best });
+        normalizations.into_iter().map(report).collect()
     }
 
-    fn tables(
-        &self,
-        data: &mut Data,
-        report: &Report,
-        listings: &[ListingRow],
-        has_provenance: bool,
-    ) -> Result<Vec<Table>> {
+    /// Whether each set of parameters is shown by itself. A column of the overview, such as FP32, stands for several,
+    /// and so does one metric that is sliced.
+    fn shows_each_test(&self, report: &Report) -> bool {
+        if !self.by.is_empty() && self.filter.param.is_empty() && self.filter.metric.len() <= 1 {
+            return false;
+        }
+        let is_named = |row: &ReportRow| self.filter.metric.iter().any(|name| name.eq_ignore_ascii_case(&row.metric));
+        self.filter.is_narrow() && (self.filter.metric.is_empty() || report.rows.iter().all(is_named))
+    }
+
+    fn tables(&self, data: &Data, report: &Report, listings: &[ListingRow], has_credits: bool) -> Vec<Table> {
         let extent = match () {
-            _ if self.all || self.listings || self.filter.is_narrow() => Extent::Full,
-            _ if self.filter.is_empty() && !has_provenance => Extent::Screen,
+            _ if self.all || self.listings || self.shows_each_test(report) => Extent::Full,
+            _ if self.filter.benchmark.is_empty() && !self.filter.is_narrow() && !has_credits => Extent::Screen,
             _ => Extent::Overview,
         };
-        let is_mixed = data.is_mixed;
-        let provenance =
-            if has_provenance { Some(Provenance::new(data.documents()?, crate::read::source_lines)) } else { None };
-        let mut tables = ReportTables { extent, is_mixed, provenance: provenance.as_ref() }.tables(report);
+        let mut tables =
+            ReportTables { extent, normalize: report.normalize, is_mixed: data.is_mixed, has_credits }.tables(report);
         tables.extend(listing_tables(listings, extent));
-        Ok(tables)
+        tables
+    }
+
+    fn wanted_charts(&self, data: &Data, each_test: bool) -> Wanted {
+        let any_by_architecture = self.presentation.chart.contains(&ChartKind::Architectures);
+        Wanted { each_test, any_by_architecture, is_mixed: data.is_mixed }
+    }
+
+    fn charts(&self, data: &Data, report: &Report) -> Vec<Chart> {
+        chart::for_report(report, self.wanted_charts(data, self.shows_each_test(report)))
     }
 
     /// For a marker in Markdown.
     pub fn tables_and_charts(&self, context: &mut Context<'_>) -> Result<(Vec<Table>, Vec<Chart>)> {
-        let (mut data, _) = context.data(&self.sources)?;
-        let (report, listings) = (self.report(&data, self.normalize)?, self.listings(&data)?);
-        if report.rows.is_empty() && report.left_out.is_empty() && listings.is_empty() {
-            bail!(self.why_empty(&report));
+        let (data, _) = context.data(&self.sources)?;
+        let (report, listings) = (self.reports(&data, [self.normalize])?.remove(0), self.listings(&data)?);
+        if report.rows.is_empty() && listings.is_empty() {
+            let omitted: Vec<String> = omissions(&report).map(|omission| omission.to_string()).collect();
+            bail!(if omitted.is_empty() { self.why_empty(&report) } else { omitted.join(" ") });
         }
-        let charts = chart::for_report(&report, self.filter.is_narrow(), data.is_mixed);
-        Ok((self.tables(&mut data, &report, &listings, true)?, charts))
+        Ok((self.tables(&data, &report, &listings, true), self.charts(&data, &report)))
     }
 
     fn why_empty(&self, report: &Report) -> String {
@@ -168,6 +122,15 @@ impl Args {
                 "There are no {}.",
                 if self.listings { "listings" } else { "results; --corpus shows the built-in ones" }
             ),
+            _ if self.filter.metric.is_empty()
+                && !self.filter.conditions.all.is_empty()
+                && (asked.is_some() || self.filter.benchmark.is_empty()) =>
+            {
+                let field = &self.filter.conditions.all[0].field;
+                format!(
+                    "No results match the filters. `--by {field}` in place of --where shows the values that there are."
+                )
+            }
             Some((name, metrics)) => {
                 format!("No results match the filters. The metrics of {name} are: {}.", metrics.join(", "))
             }
@@ -178,52 +141,61 @@ impl Args {
         }
     }
 
+    fn write_page(
+        &self,
+        data: &mut Data,
+        reports: &[Report],
+        listings: &[ListingRow],
+        context: &mut Context<'_>,
+    ) -> Result<()> {
+        let charts = self.wanted_charts(data, false);
+        let page = html::ReportPage {
+            title: self.presentation.title.as_deref(),
+            reports,
+            normalize: self.normalize,
+            listings,
+            records: data.documents()?.iter().flat_map(Record::all_in).collect(),
+            lines_of: crate::read::source_lines,
+            charts,
+        };
+        Ok(context.out.write_all(page.render()?.as_bytes())?)
+    }
+
     pub fn run(self, context: &mut Context<'_>) -> Result<Outcome> {
-        let (mut data, phrase) = context.data(&self.sources)?;
+        let ((mut data, phrase), format) = (context.data(&self.sources)?, self.presentation.format());
         say(format!("Reporting on {phrase}."));
-        let (report, listings, format) =
-            (self.report(&data, self.normalize)?, self.listings(&data)?, self.presentation.format());
+        let reports = if format == Format::Html {
+            data.shorten_names()?;
+            self.reports(&data, Normalize::ALL)?
+        } else {
+            self.reports(&data, [self.normalize])?
+        };
+        let report = reports.iter().find(|report| report.normalize == self.normalize).unwrap_or(&reports[0]);
+        let listings = self.listings(&data)?;
         if report.rows.is_empty() && report.left_out.is_empty() && listings.is_empty() {
-            say(self.why_empty(&report));
+            say(self.why_empty(report));
         }
         match format {
             Format::Json if self.listings => export::json_line(&listings, context.out)?,
             Format::Csv if self.listings => export::rows_csv(&listings, LISTING_COLUMNS, context.out)?,
             Format::Json => export::json_line(&report.rows, context.out)?,
-            Format::Csv => export::rows_csv(&report.rows, ROW_COLUMNS, context.out)?,
-            Format::Html => {
-                let reports: Vec<Report> =
-                    Normalize::ALL.into_iter().map(|normalize| self.report(&data, normalize)).collect::<Result<_>>()?;
-                let (results, is_mixed) = (reports[0].rows.iter().map(|row| row.runs).sum(), data.is_mixed);
-                let devices: std::collections::BTreeSet<_> =
-                    reports[0].rows.iter().filter_map(|row| row.device.as_ref()).collect();
-                let summary = format!(
-                    "{} of {} in {}, from {phrase}.",
-                    count(results, "result"),
-                    count(devices.len(), "device"),
-                    count(reports[0].benchmarks().count(), "benchmark")
-                );
-                let page = html::page(
-                    &crate::record::printable(&summary),
-                    &reports,
-                    self.normalize,
-                    &listings,
-                    &Provenance::new(data.documents()?, crate::read::source_lines),
-                    is_mixed,
-                )?;
-                context.out.write_all(page.as_bytes())?;
-            }
+            Format::Csv => export::rows_csv(&report.rows, &csv_columns(report), context.out)?,
+            Format::Html => self.write_page(&mut data, &reports, &listings, context)?,
             Format::Table | Format::Markdown | Format::Bbcode => {
-                let tables = self.tables(&mut data, &report, &listings, format != Format::Table)?;
+                let tables = self.tables(&data, report, &listings, format != Format::Table);
                 self.presentation.write_tables(context, &tables)?;
             }
         }
         if matches!(format, Format::Json | Format::Csv) {
-            crate::render::report::left_out_notes(&report)
-                .for_each(|(benchmark, note)| say(format!("{benchmark}: {note}")));
+            omissions(report).for_each(|omission| say(omission.to_string()));
         }
-        self.presentation
-            .write_charts(context, || chart::for_report(&report, self.filter.is_narrow(), data.is_mixed))?;
+        self.presentation.write_charts(context, || self.charts(&data, report))?;
         Ok(Outcome::Done)
     }
+}
+
+fn csv_columns(report: &Report) -> String {
+    let by = report.rows.first().map_or(&[][..], ReportRow::by).iter().map(|field| field.name());
+    let usual = || ROW_COLUMNS.split(' ');
+    usual().chain(by.filter(|name| !usual().any(|own| own == *name))).collect::<Vec<_>>().join(" ")
 }

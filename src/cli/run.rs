@@ -3,14 +3,15 @@ use anyhow::Result;
 use super::Context;
 use super::context::megahertz;
 use super::ingest::progress_bar;
+use super::labels::LabelArgs;
 use super::messages::{Outcome, say};
 use crate::corpus;
 use crate::live::{self, BENCHMARKS, LiveBenchmark};
 use crate::read::Reading;
-use crate::record::{Content, Filter, Id, Megahertz, Origin, ReadDocument, rounded};
+use crate::record::{Content, Correction, Filter, Id, Megahertz, Origin, ReadDocument, rounded};
 use crate::render::{card_label, export};
 use crate::report::overview::Overview;
-use crate::report::{Data, Normalize, Report};
+use crate::report::{Data, Query};
 use crate::source::Input;
 
 /// Measure a local device through OpenCL, and add the results to the store
@@ -43,6 +44,8 @@ pub(super) struct Args {
     /// Leave the store as it is
     #[arg(long)]
     no_store: bool,
+    #[command(flatten)]
+    labels: LabelArgs,
 }
 
 fn benchmark(wanted: &str) -> Result<&'static str, String> {
@@ -59,14 +62,15 @@ fn benchmark(wanted: &str) -> Result<&'static str, String> {
 /// For the first columns of each benchmark that the corpus has too.
 fn say_ranks(run: ReadDocument, context: &Context<'_>) -> Result<()> {
     let data = Data::of_documents(vec![run], &context.tools).with_corpus(corpus::load(&context.catalog))?;
-    let report = Report::new(&data, Normalize::None, &Filter::default())?;
+    let report = data.results()?.report(&Query::plain(&Filter::default()))?;
     let mut lines = Vec::new();
     for rows in report.benchmarks() {
         let overview = Overview::new(rows);
         let is_headline = |column: &String| rows[0].description.headlines.ranked_live.contains(&column.as_str());
         for (index, column) in overview.columns.iter().enumerate().filter(|(_, column)| is_headline(column)) {
             let ranking = overview.ranking(index);
-            let Some(place) = ranking.iter().position(|row| row.origin == Origin::Live).filter(|_| ranking.len() > 1)
+            let Some(place) =
+                ranking.iter().position(|row| row.origin == Some(Origin::Live)).filter(|_| ranking.len() > 1)
             else {
                 continue;
             };
@@ -132,7 +136,8 @@ impl Args {
         let document = self.print(context, &name, &transcript.text)?;
         if !self.no_store && !document.parsed.figures.is_empty() {
             let mut writer = context.open_writer()?;
-            let reading = Reading { origin: Origin::Live, ..Reading::new(&context.catalog) };
+            let supplied = Correction { labels: self.labels.labels(), ..Correction::default() };
+            let reading = Reading { origin: Origin::Live, supplied, ..Reading::new(&context.catalog) };
             writer.ingest(&mut [Input::from_bytes(name, transcript.text.into_bytes())], &reading, |_, _| ())?;
             writer.commit()?;
         }

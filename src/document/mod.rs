@@ -12,6 +12,7 @@ mod mail;
 mod markers;
 mod posts;
 mod quotations;
+mod stamps;
 mod streams;
 mod unwrap;
 mod windows;
@@ -25,6 +26,8 @@ pub(crate) use containers::unwrap;
 pub(crate) use dates::normalized as normalized_date;
 pub(crate) use line::Line;
 pub(crate) use markers::Markers;
+pub(crate) use posts::joined_address;
+pub(crate) use stamps::Stamp;
 pub(crate) use unwrap::{MAX_NESTING, TooDeep, Unwrapped};
 
 use crate::record::{Byline, Row};

@@ -49,7 +49,13 @@ pub(super) fn find_starts(lines: &[Line<'_>], first_row: Row, unwrapped: &Unwrap
     let passed = unwrapped.posts.partition_point(|post| post.row < first_row);
     let mut marked = unwrapped.posts[passed..].iter().peekable();
     let page = Byline { url: unwrapped.url.clone(), ..Byline::default() };
-    let on_page = |byline: &Byline| Byline { url: byline.url.clone().or_else(|| page.url.clone()), ..byline.clone() };
+    let on_page = |byline: &Byline| {
+        let url = match (&byline.url, &page.url) {
+            (Some(part), Some(page)) if part.starts_with('#') => Some(joined_address(page, part)),
+            (own, page) => own.as_ref().or(page.as_ref()).cloned(),
+        };
+        Byline { url, ..byline.clone() }
+    };
     let current = passed.checked_sub(1).map(|index| &unwrapped.posts[index]);
     let mut starts = vec![(0, current.map_or_else(|| page.clone(), |post| on_page(&post.byline)))];
     let mut is_closed = current.is_some_and(|post| post.is_closed);
@@ -61,7 +67,8 @@ pub(super) fn find_starts(lines: &[Line<'_>], first_row: Row, unwrapped: &Unwrap
         let is_opening = index < OPENING_LINES;
         let (last_start, last) = starts.last_mut().expect("there is a first post");
         if let Some(url) = credit(&line.text) {
-            last.url.get_or_insert_with(|| url.to_owned());
+            let part = last.url.take_if(|own| own.starts_with('#'));
+            last.url.get_or_insert_with(|| part.map_or_else(|| url.to_owned(), |part| joined_address(url, &part)));
         } else if is_closed {
             let is_head = last.date.is_none() && index < *last_start + OPENING_LINES && line.quote_depth == 0;
             let date =
@@ -75,6 +82,13 @@ pub(super) fn find_starts(lines: &[Line<'_>], first_row: Row, unwrapped: &Unwrap
         }
     }
     starts
+}
+
+/// The address of a path or a fragment that a page holds.
+pub(crate) fn joined_address(page: &str, part: &str) -> String {
+    // A path follows the scheme and the host.
+    let kept = if part.starts_with('#') { page.find('#') } else { page.match_indices('/').nth(2).map(|(at, _)| at) };
+    format!("{}{part}", &page[..kept.unwrap_or(page.len())])
 }
 
 /// What follows the colon, if one of the labels stands before it.

@@ -85,7 +85,9 @@ fn by_clock(record: Record<'_>, clock: Sourced<Megahertz>, share: f64) -> (Verdi
     };
     let verdict = if share <= headroom { AboveReference } else { Impossible };
     let explanation = match clock.evidence.basis {
-        Basis::Stated | Basis::User => Explanation::ContradictsStatedClock { stated: clock.value, implied },
+        Basis::Stated | Basis::User | Basis::Path => {
+            Explanation::ContradictsStatedClock { stated: clock.value, implied }
+        }
         _ if verdict == Impossible => Explanation::BeyondAnyClock { implied },
         Basis::Catalog => Explanation::AboveReferenceClock { implied },
         Basis::Printed | Basis::Measured => Explanation::Boosts { printed: clock.value, implied },

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::record::{Fact, ReadDocument, Row};
+use crate::record::{Basis, Fact, ReadDocument, Row, parts_by_host};
 
 pub(super) struct Nodes {
     names: Vec<String>,
@@ -23,42 +23,18 @@ fn benchmarks(document: &ReadDocument) -> BTreeSet<&str> {
     document.parsed.runs.iter().map(|run| &*run.benchmark.name).collect()
 }
 
-/// The hosts that a log names, each with the row at which its part starts.
-fn hosts(document: &ReadDocument) -> Vec<(Row, &Arc<str>)> {
-    let named = |pick: fn(&Fact) -> Option<&Arc<str>>| {
-        let mut hosts: Vec<_> = document
-            .signs
-            .iter()
-            .filter(|sign| sign.node.is_none())
-            .filter_map(|sign| Some((sign.row, pick(&sign.fact)?)))
-            .collect();
-        hosts.dedup_by_key(|(_, name)| *name);
-        hosts
-    };
-    let headings = named(|fact| if let Fact::HostHeading(name) = fact { Some(name) } else { None });
-    if !headings.is_empty() {
-        return headings;
-    }
-    let mut hosts = named(|fact| if let Fact::Host(name) = fact { Some(name) } else { None });
-    // Where the log starts with a tool that names no host, each host's part starts with that tool.
-    let runs = &document.parsed.runs;
-    if let Some(first) = runs.first().filter(|first| hosts.first().is_some_and(|(row, _)| first.row < *row)) {
-        for position in (1..hosts.len()).rev() {
-            let between = runs[runs.partition_point(|run| run.row < hosts[position - 1].0)..]
-                .iter()
-                .take_while(|run| run.row < hosts[position].0);
-            let start = between.filter(|run| run.benchmark.name == first.benchmark.name).map(|run| run.row).next();
-            hosts[position].0 = start.unwrap_or(hosts[position].0);
-        }
-    }
-    hosts
-}
-
 /// The name of a log whose only run spans several hosts.
 fn spanned_hosts(document: &ReadDocument) -> Option<&Arc<str>> {
     let mut names =
         document.signs.iter().filter_map(|sign| if let Fact::Hosts(names) = &sign.fact { Some(names) } else { None });
     names.next().filter(|first| names.all(|other| other == *first))
+}
+
+/// The node that the user has given for all the document's runs.
+fn given_node(document: &ReadDocument) -> Option<&Arc<str>> {
+    let mut nodes = document.parsed.runs.iter().map(|run| run.occasion.node.as_ref());
+    let first = nodes.next()?.filter(|node| node.evidence.basis == Basis::User)?;
+    nodes.all(|node| node == Some(first)).then_some(&first.value)
 }
 
 fn last_part(path: &Path) -> String {
@@ -138,8 +114,9 @@ impl Nodes {
         let mut by_layout: HashMap<(PathBuf, String, Option<String>), usize> = HashMap::default();
         let mut tools_of: HashMap<usize, BTreeSet<&str>> = HashMap::default();
         for (document, (in_folder, by_prefix)) in documents.iter().zip(layouts) {
-            let (hosts, tools) = (hosts(document), benchmarks(document));
+            let (hosts, tools) = (parts_by_host(&document.signs, &document.parsed.runs), benchmarks(document));
             let only_host = if let [(_, host)] = hosts[..] { Some(host) } else { None };
+            let only_host = given_node(document).or(only_host);
             let node = if let Some(Layout { fleet, node: name, day, .. }) = in_folder.or(by_prefix) {
                 let node = *by_layout.entry((fleet, name, day)).or_insert_with_key(|(_, name, _)| nodes.add(name));
                 nodes.folders.insert(node);

@@ -176,6 +176,8 @@ impl Headlines {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Benchmark {
     pub name: String,
+    /// What it measures, in a sentence. It is empty for a tool that a user has taught.
+    pub about: &'static str,
     pub metrics: Vec<Metric>,
     /// In the order in which a figure lists them.
     pub parameters: &'static [(&'static str, Role)],
@@ -293,6 +295,16 @@ impl<'a> Test<'a> {
     pub fn headline_width(self) -> Option<u64> {
         let (width, role) = self.width_parameter()?;
         matches!(role, Role::Width { headline, .. } if headline == width).then_some(width)
+    }
+
+    /// The column of an overview that this test is a candidate for; `None` if it is left to the full table.
+    pub fn headline(self, bound: Bound) -> Option<String> {
+        if let Some(column) = self.benchmark.headlines.column.filter(|_| self.benchmark.metric(self.metric).is_some()) {
+            return column(self, bound);
+        }
+        let settings = self.params_without(Role::is_swept);
+        let words: Vec<&str> = [self.metric].into_iter().chain(settings.pairs().map(|(_, value)| value)).collect();
+        Some(words.join(" "))
     }
 
     pub fn expectation(self) -> Expectation {

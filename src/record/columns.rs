@@ -1,22 +1,23 @@
 //! The columns of a record, for the store's Parquet files and for `agg export` alike.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
-use super::{Id, Record, peaks};
+use super::params::decimal_fraction;
+use super::{Id, Params, Record, peaks};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Getter {
     Text(for<'a> fn(Record<'a>) -> Option<&'a str>),
     Hex(fn(Record<'_>) -> Id),
-    Key(fn(Record<'_>) -> Id),
     Count(fn(Record<'_>) -> Option<u32>),
     Number(fn(Record<'_>) -> Option<f64>),
 }
 
-use Getter::{Count, Hex, Key, Number, Text};
+use Getter::{Count, Hex, Number, Text};
 
-/// What the store keeps of each record: what reports need, and the way back to the source.
-pub(crate) const STORED: [(&str, Getter); 28] = [
+/// Every column that all records have. A program may take them by their places, so new ones go to the end.
+pub(crate) const COLUMNS: [(&str, Getter); 49] = [
     ("id", Hex(|r| r.result.figure.id)),
     ("benchmark", Text(|r| Some(r.result.benchmark()))),
     ("metric", Text(|r| Some(r.result.metric()))),
@@ -34,7 +35,7 @@ pub(crate) const STORED: [(&str, Getter); 28] = [
     ("line", Count(|r| Some(r.result.line()))),
     ("block_line", Count(|r| Some(r.result.layout.line(r.result.run.row)))),
     ("limited_by", Text(|r| Some(r.result.figure.expectation.bound.name()))),
-    ("peak", Number(|r| peaks::peak_of(r.result.figure, r.setup()))),
+    ("peak", Number(|r| r.peak())),
     ("peak_per_clock", Number(|r| peaks::per_clock(r.result.figure.expectation.bound, &r.setup().spec))),
     ("vendor", Text(|r| Some(r.setup().spec.vendor.name()))),
     ("architecture", Text(|r| r.setup().spec.architecture.map(|architecture| architecture.id.as_str()))),
@@ -42,13 +43,6 @@ pub(crate) const STORED: [(&str, Getter); 28] = [
     ("kind", Text(|r| Some(r.kind()))),
     ("chip", Text(|r| r.setup().chip.as_deref())),
     ("gpu_index", Count(|r| r.setup().gpu_index.map(u32::from))),
-    ("better", Text(|r| Some(r.result.figure.better.name()))),
-    ("series", Key(|r| r.series())),
-    ("figure", Key(|r| r.result.figure_key())),
-];
-
-/// What an export adds, from the raw document.
-pub(crate) const PROVENANCE: [(&str, Getter); 17] = [
     ("printed", Number(|r| Some(r.result.printed()))),
     ("printed_max", Number(|r| r.result.figure.printed_max)),
     ("unit", Text(|r| Some(r.result.unit()))),
@@ -62,14 +56,80 @@ pub(crate) const PROVENANCE: [(&str, Getter); 17] = [
     ("device_line", Count(|r| r.line_of(r.setup().device.as_ref().map(|device| device.evidence)))),
     ("clock_line", Count(|r| r.line_of(r.setup().clock.map(|clock| clock.evidence)))),
     ("compute_units_basis", Text(|r| r.setup().units.map(|units| units.evidence.basis.name()))),
-    ("author", Text(|r| r.result.run.byline.author.as_deref())),
-    ("date", Text(|r| r.result.run.byline.date.as_deref())),
+    ("author", Text(|r| r.result.run.author())),
+    ("date", Text(|r| r.result.run.date())),
     ("url", Text(|r| r.result.run.byline.url.as_deref())),
-    ("node", Text(|r| r.result.run.node.as_deref())),
+    ("node", Text(|r| r.result.run.host())),
+    ("better", Text(|r| Some(r.result.figure.better.name()))),
+    ("year", Count(|r| r.year().map(u32::from))),
+    ("architecture_name", Text(|r| r.setup().spec.architecture.map(|architecture| architecture.name.as_str()))),
+    ("platform", Text(|r| r.result.platform())),
+    ("labels", Text(|r| Some(r.result.run.occasion.labels.as_str()).filter(|labels| !labels.is_empty()))),
+    ("compute_units_line", Count(|r| r.line_of(r.setup().units.map(|units| units.evidence)))),
+    ("spread_percent", Number(|r| r.result.figure.spread_percent?.to_string().parse().ok())),
 ];
 
+const PARAMETER_PREFIX: &str = "param_";
+const LABEL_PREFIX: &str = "label_";
+
+pub(crate) fn getter(name: &str) -> Getter {
+    COLUMNS.iter().find(|(own, _)| *own == name).expect("records have this column").1
+}
+
+/// Whether `agg export` may write a column of this name.
+pub(crate) fn is_exported(name: &str) -> bool {
+    COLUMNS.iter().any(|(own, _)| *own == name) || name.starts_with(PARAMETER_PREFIX) || name.starts_with(LABEL_PREFIX)
+}
+
+/// The column of one parameter or label in an export.
+pub(crate) struct KeyColumn {
+    pub name: String,
+    key: String,
+    is_label: bool,
+    /// All its values are numbers.
+    pub is_numeric: bool,
+}
+
+impl KeyColumn {
+    /// More would be the work of a pattern that has taken text for names. They are still in `params` and `labels`.
+    const MOST: usize = 200;
+
+    /// Those that any of the records has: the parameters and then the labels, each by name.
+    pub fn all_of(records: &[Record<'_>]) -> Vec<Self> {
+        let mut is_numeric: BTreeMap<(bool, &str), bool> = BTreeMap::new();
+        for is_label in [false, true] {
+            for (key, value) in records.iter().flat_map(|record| pairs_of(*record, is_label).pairs()) {
+                // A label such as the rack `007` is a name, whatever it looks like.
+                *is_numeric.entry((is_label, key)).or_insert(!is_label) &= decimal_fraction(value).is_some();
+            }
+        }
+        let column = |((is_label, key), is_numeric): ((bool, &str), bool)| {
+            let name = format!("{}{key}", if is_label { LABEL_PREFIX } else { PARAMETER_PREFIX });
+            Self { name, key: key.to_owned(), is_label, is_numeric }
+        };
+        is_numeric.into_iter().take(Self::MOST).map(column).collect()
+    }
+
+    pub fn text<'a>(&self, record: Record<'a>) -> Option<&'a str> {
+        pairs_of(record, self.is_label).get(&self.key)
+    }
+
+    pub fn value<'a>(&self, record: Record<'a>) -> Option<ColumnValue<'a>> {
+        let text = self.text(record)?;
+        Some(match (text.parse(), decimal_fraction(text)) {
+            (Ok(count), _) if self.is_numeric => ColumnValue::Count(count),
+            (_, Some(number)) if self.is_numeric => ColumnValue::Number(number),
+            _ => ColumnValue::Text(text.into()),
+        })
+    }
+}
+
+fn pairs_of(record: Record<'_>, is_label: bool) -> &Params {
+    if is_label { &record.result.run.occasion.labels } else { &record.result.figure.params }
+}
+
 /// One value, for the exports that are text.
-#[derive(serde::Serialize)]
+#[derive(Clone, serde::Serialize)]
 #[serde(untagged)]
 pub(crate) enum ColumnValue<'a> {
     Text(Cow<'a, str>),
@@ -81,18 +141,19 @@ impl Getter {
     pub fn value(self, record: Record<'_>) -> Option<ColumnValue<'_>> {
         match self {
             Text(get) => get(record).map(|text| ColumnValue::Text(text.into())),
-            Hex(get) | Key(get) => Some(ColumnValue::Text(get(record).to_string().into())),
+            Hex(get) => Some(ColumnValue::Text(get(record).to_string().into())),
             Count(get) => get(record).map(ColumnValue::Count),
             Number(get) => get(record).map(ColumnValue::Number),
         }
     }
 }
 
-/// The columns of `agg export`.
-pub(crate) fn exported() -> Vec<(&'static str, Getter)> {
-    let mut columns: Vec<_> =
-        STORED.into_iter().chain(PROVENANCE).filter(|(_, getter)| !matches!(getter, Key(_))).collect();
-    // A program may take the columns by their places, so the one that was added later comes last.
-    columns.sort_by_key(|(name, _)| *name == "better");
-    columns
+impl std::fmt::Display for ColumnValue<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Text(text) => text.fmt(f),
+            Self::Count(count) => count.fmt(f),
+            Self::Number(number) => number.fmt(f),
+        }
+    }
 }

@@ -1,4 +1,4 @@
-use super::Params;
+use super::{Bound, Test};
 
 /// Which results to keep. Values of one option are alternatives; all options must hold.
 #[derive(Clone, Debug, Default)]
@@ -7,7 +7,7 @@ pub(crate) struct Filter {
     /// Only this benchmark, such as LDSBandwidth or clpeak
     #[cfg_attr(feature = "cli", arg(short, long, value_name = "NAME", value_delimiter = ','))]
     pub benchmark: Vec<String>,
-    /// Only this metric, such as linear_read or h2d
+    /// Only this metric, or this column of the overview, such as triad or FP32
     #[cfg_attr(feature = "cli", arg(short, long, value_name = "NAME", value_delimiter = ','))]
     pub metric: Vec<String>,
     /// Only devices with these words in their name or code name, such as "GTX 460"
@@ -16,6 +16,54 @@ pub(crate) struct Filter {
     /// Only results with this parameter, such as vector=2
     #[cfg_attr(feature = "cli", arg(short, long, value_name = "KEY=VALUE", value_parser = key_and_value))]
     pub param: Vec<(String, String)>,
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub conditions: Conditions,
+}
+
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub(crate) struct Conditions {
+    /// Only results whose field has this value, such as kind=gpu; also !=, and <, <=, >, >= for numbers and dates
+    ///
+    /// The fields are device, architecture, vendor, year, kind, driver, platform, author, node, gpu, date, week, month,
+    /// file, origin, clock, units, chip, benchmark, metric, any parameter and any label. Several values of one field
+    /// are alternatives. * stands for any text, and `unknown` for no value.
+    #[cfg_attr(feature = "cli", arg(id = "conditions", short = 'w', long = "where", value_name = "FIELD=VALUE"))]
+    pub all: Vec<Condition>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Relation {
+    Equal,
+    Unequal,
+    Below,
+    AtMost,
+    Above,
+    AtLeast,
+}
+
+/// One `--where`, as it was typed.
+#[derive(Clone, Debug)]
+pub(crate) struct Condition {
+    pub field: String,
+    pub relation: Relation,
+    pub value: String,
+}
+
+impl std::str::FromStr for Condition {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        use Relation::{Above, AtLeast, AtMost, Below, Equal, Unequal};
+        let signs =
+            [("!=", Unequal), ("<=", AtMost), (">=", AtLeast), ("==", Equal), ("=", Equal), ("<", Below), (">", Above)];
+        let (field, rest) = text.split_at(text.find(['!', '<', '>', '=']).unwrap_or(text.len()));
+        let found = signs.into_iter().find_map(|(sign, relation)| Some((relation, rest.strip_prefix(sign)?)));
+        let (relation, value) = found
+            .filter(|_| !field.trim().is_empty())
+            .ok_or("write it as FIELD=VALUE, such as vendor=AMD; put one with < or > in quotes, such as 'year>2015'")?;
+        Ok(Self { field: field.trim().to_lowercase(), relation, value: value.trim().to_owned() })
+    }
 }
 
 pub(crate) fn key_and_value(text: &str) -> Result<(String, String), String> {
@@ -42,6 +90,17 @@ pub(crate) fn names(name: &str, wanted: &str) -> bool {
     !wanted.is_empty() && wanted.iter().all(|word| rest.any(|own| own == word))
 }
 
+/// As [`names`], unless the name is of another model than the one wanted: "RTX 3090" is not the Ti.
+pub(crate) fn is_model(name: &str, wanted: &str) -> bool {
+    const VARIANTS: [&str; 12] =
+        ["ti", "super", "xt", "xtx", "x", "gre", "se", "m", "laptop", "mobile", "max", "ultra"];
+    let wanted_words = words(wanted);
+    let is_series = !wanted_words.iter().any(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+    let is_left_out = |word: &String| VARIANTS.contains(&word.as_str()) && !wanted_words.contains(word);
+    names(name, wanted)
+        && (is_series || !words(name).iter().skip_while(|word| !wanted_words.contains(word)).any(is_left_out))
+}
+
 impl Filter {
     /// Whether it asks for something narrower than whole benchmarks.
     pub fn is_narrow(&self) -> bool {
@@ -49,7 +108,7 @@ impl Filter {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.benchmark.is_empty() && !self.is_narrow()
+        self.benchmark.is_empty() && self.conditions.all.is_empty() && !self.is_narrow()
     }
 
     pub fn keeps_device(&self, device: Option<&str>, chip: Option<&str>) -> bool {
@@ -59,22 +118,18 @@ impl Filter {
             })
     }
 
-    pub fn keeps_test(&self, benchmark: &str, metric: &str, params: &Params) -> bool {
+    pub fn keeps_test(&self, test: Test<'_>, bound: Bound) -> bool {
         let is_among = |wanted: &[String], name: &str| {
             wanted.is_empty() || wanted.iter().any(|wanted| wanted.eq_ignore_ascii_case(name))
         };
         let holds = |key: &str| {
             self.param.iter().any(|(wanted, value)| {
-                wanted == key && params.get(key).is_some_and(|own| own.eq_ignore_ascii_case(value))
+                wanted == key && test.params.get(key).is_some_and(|own| own.eq_ignore_ascii_case(value))
             })
         };
-        is_among(&self.benchmark, benchmark)
-            && is_among(&self.metric, metric)
+        is_among(&self.benchmark, &test.benchmark.name)
+            && (is_among(&self.metric, test.metric)
+                || test.headline(bound).is_some_and(|own| is_among(&self.metric, &own)))
             && self.param.iter().all(|(key, _)| holds(key))
-    }
-
-    pub fn keeps(&self, result: crate::Measurement<'_>) -> bool {
-        self.keeps_test(result.benchmark(), result.metric(), &result.figure.params)
-            && self.keeps_device(result.device(), result.run.setup.chip.as_deref())
     }
 }

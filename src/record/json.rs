@@ -65,9 +65,11 @@ impl Measurement<'_> {
         map.serialize_entry("clock_line", &setup.clock.and_then(|clock| line_of(clock.evidence)))?;
         map.serialize_entry("compute_units_basis", &units.map(|evidence| evidence.basis))?;
         map.serialize_entry("compute_units_line", &units.and_then(line_of))?;
-        map.serialize_entry("author", &run.byline.author)?;
-        map.serialize_entry("date", &run.byline.date)?;
+        map.serialize_entry("author", &run.author())?;
+        map.serialize_entry("date", &run.date())?;
         map.serialize_entry("url", &run.byline.url)?;
-        map.serialize_entry("node", &run.node)
+        map.serialize_entry("node", &run.host())?;
+        map.serialize_entry("platform", &self.platform())?;
+        map.serialize_entry("labels", &run.occasion.labels.as_texts())
     }
 }

@@ -107,6 +107,8 @@ pub(crate) enum Part {
     Other,
 }
 
+named!(Part { Cores => "cores", Memory => "memory", HostLink => "host_link", PeerLinks => "peer_links", Other => "other" });
+
 /// In per cent of the limit, for a card of which no healthy run is known.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct GeneralShare {

@@ -47,6 +47,11 @@ impl Params {
         self.0.split(';').filter_map(|pair| pair.split_once('='))
     }
 
+    /// Serializes with every value as a text, where `self` gives numbers as numbers.
+    pub fn as_texts(&self) -> std::collections::BTreeMap<&str, &str> {
+        self.pairs().collect()
+    }
+
     pub fn get(&self, key: &str) -> Option<&str> {
         self.pairs().find(|(name, _)| *name == key).map(|(_, value)| value)
     }
@@ -57,7 +62,7 @@ impl Params {
 }
 
 /// A number such as `0.5` or `-3`, and not one of the words and codes that Rust would parse too, such as `inf` and `1e5`.
-fn decimal_fraction(value: &str) -> Option<f64> {
+pub(crate) fn decimal_fraction(value: &str) -> Option<f64> {
     value.bytes().all(|byte| byte.is_ascii_digit() || b".-".contains(&byte)).then(|| value.parse().ok()).flatten()
 }
 

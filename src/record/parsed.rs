@@ -4,8 +4,8 @@ use compact_str::CompactString;
 use serde::Serialize;
 
 use super::{
-    Basis, Benchmark, Better, Dimension, Expectation, Id, Layout, Listing, Params, Quantity, Role, Row, Setup, Test,
-    Unmatched, named, rounded,
+    Basis, Benchmark, Better, Dimension, Expectation, Id, Layout, Listing, Occasion, Params, Quantity, Role, Row,
+    Setup, Test, Unmatched, named, rounded,
 };
 
 /// Whether a figure can be used. Only `Ok` enters a report or a chart.
@@ -137,6 +137,22 @@ pub(crate) struct Run {
     pub byline: Arc<Byline>,
     /// The host or rank that a log puts before each line.
     pub node: Option<Arc<str>>,
+    pub occasion: Arc<Occasion>,
+}
+
+impl Run {
+    pub fn author(&self) -> Option<&str> {
+        self.occasion.author.as_deref().or(self.byline.author.as_deref())
+    }
+
+    pub fn date(&self) -> Option<&str> {
+        self.occasion.date.as_ref().map(|date| &*date.value).or(self.byline.date.as_deref())
+    }
+
+    /// The machine that it ran on.
+    pub fn host(&self) -> Option<&str> {
+        self.occasion.node.as_ref().map(|node| &*node.value).or(self.node.as_deref())
+    }
 }
 
 /// All that [`parse`](crate::parse()) found in one document. Serializes as `agg parse --json` prints it.
@@ -247,6 +263,11 @@ impl<'a> Measurement<'a> {
 
     pub(crate) fn test(self) -> Test<'a> {
         Test { benchmark: &self.run.benchmark, metric: &self.figure.metric, params: &self.figure.params }
+    }
+
+    /// The OpenCL platform, backend or programming model.
+    pub(crate) fn platform(self) -> Option<&'a str> {
+        self.run.occasion.platform.as_deref().or_else(|| self.test().value(Role::Software))
     }
 
     /// The unit of [`Self::value`].

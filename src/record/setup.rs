@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Megahertz, PcieLink, Row, Spec, UnitCount, named};
+use super::{Labels, Megahertz, PcieLink, Row, Spec, UnitCount, named};
 
 /// Where a device's name, clock or unit count comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,9 +18,13 @@ pub enum Basis {
     Catalog,
     /// The user supplied it.
     User,
+    /// The text names none, but the name of its file or folder does.
+    Path,
 }
 
-named!(Basis { Printed => "printed", Measured => "measured", Stated => "stated", Catalog => "catalog", User => "user" });
+named!(Basis {
+    Printed => "printed", Measured => "measured", Stated => "stated", Catalog => "catalog", User => "user", Path => "path",
+});
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Evidence {
@@ -31,6 +35,7 @@ pub(crate) struct Evidence {
 impl Evidence {
     pub const CATALOG: Self = Self { basis: Basis::Catalog, row: None };
     pub const USER: Self = Self { basis: Basis::User, row: None };
+    pub const PATH: Self = Self { basis: Basis::Path, row: None };
     pub const FILE_NAME: Self = Self { basis: Basis::Stated, row: None };
 
     pub fn printed(row: Row) -> Self {
@@ -77,6 +82,8 @@ pub(crate) struct Correction {
     pub ignore: Option<bool>,
     /// Left out of everything, where an ignored record is still listed.
     pub remove: bool,
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
 }
 
 impl Correction {
@@ -88,6 +95,7 @@ impl Correction {
             compute_units: self.compute_units.or(older.compute_units),
             ignore: self.ignore.or(older.ignore),
             remove: self.remove || older.remove,
+            labels: self.labels.over(&older.labels),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::{Megahertz, Row, Spec};
+use super::{Megahertz, Row, Run, Spec};
 
 /// A place on the PCI bus. Some tools print only the bus.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -173,4 +173,33 @@ pub(crate) struct Sign {
     pub author: Option<String>,
     /// The host or rank that a log puts before each line.
     pub node: Option<Arc<str>>,
+}
+
+/// The hosts that a log names, each with the row at which its part starts.
+pub(crate) fn parts_by_host<'s>(signs: &'s [Sign], runs: &[Run]) -> Vec<(Row, &'s Arc<str>)> {
+    let named = |pick: fn(&Fact) -> Option<&Arc<str>>| {
+        let mut hosts: Vec<_> = signs
+            .iter()
+            .filter(|sign| sign.node.is_none())
+            .filter_map(|sign| Some((sign.row, pick(&sign.fact)?)))
+            .collect();
+        hosts.dedup_by_key(|(_, name)| *name);
+        hosts
+    };
+    let headings = named(|fact| if let Fact::HostHeading(name) = fact { Some(name) } else { None });
+    if !headings.is_empty() {
+        return headings;
+    }
+    let mut hosts = named(|fact| if let Fact::Host(name) = fact { Some(name) } else { None });
+    // Where the log starts with a tool that names no host, each host's part starts with that tool.
+    if let Some(first) = runs.first().filter(|first| hosts.first().is_some_and(|(row, _)| first.row < *row)) {
+        for position in (1..hosts.len()).rev() {
+            let between = runs[runs.partition_point(|run| run.row < hosts[position - 1].0)..]
+                .iter()
+                .take_while(|run| run.row < hosts[position].0);
+            let start = between.filter(|run| run.benchmark.name == first.benchmark.name).map(|run| run.row).next();
+            hosts[position].0 = start.unwrap_or(hosts[position].0);
+        }
+    }
+    hosts
 }

@@ -1,16 +1,34 @@
-use super::report::{LISTING_FIELDS, listing_table};
-use super::words::{clock_label, units_label};
-use super::{Cell, Scale, Table, test_label};
+use super::listings::{LISTING_FIELDS, listing_table};
+use super::words::{clock_label, differences_label, units_label};
+use super::{Cell, Scale, Table, count, test_label};
 use crate::record::rounded;
 use crate::report::Normalize;
-use crate::report::compare::{Pair, Side};
+use crate::report::compare::{Pair, Side, lanes};
 
 pub(super) fn ratio(value: f64) -> String {
     if (0.1..10.0).contains(&value) { format!("{value:.3}") } else { rounded(value) }
 }
 
+/// Names both sides' drivers, if either names one.
+pub(super) fn drivers(a: &Side, b: &Side) -> Option<String> {
+    let listed = |drivers: &[String]| match drivers.len() {
+        0 => "one that is not printed".to_owned(),
+        1..=3 => drivers.join(" and "),
+        several => format!("{several} different ones"),
+    };
+    match (a.drivers(), b.drivers()) {
+        (one, other) if one == other => (!one.is_empty()).then(|| format!("Driver: both have {}.", listed(&one))),
+        (one, other) => Some(format!("Driver: A has {}, B {}.", listed(&one), listed(&other))),
+    }
+}
+
 pub(crate) fn tables(a: &Side, b: &Side, pairs: &[Pair<'_>]) -> Vec<Table> {
-    let headers = ["benchmark", "metric", "A", "B", "unit", "A/B", "units×clock", "per clock", "on paper"];
+    let (by_lanes, by_units): (Vec<&Pair<'_>>, Vec<_>) =
+        pairs.iter().filter(|pair| pair.explained.is_some()).partition(|pair| lanes(pair.a, pair.b).is_some());
+    let explained = by_lanes.first().or(by_units.first());
+    let lanes = explained.and_then(|pair| lanes(pair.a, pair.b));
+    let size = if lanes.is_some() { "lanes×clock" } else { "units×clock" };
+    let headers = ["benchmark", "metric", "A", "B", "unit", "A/B", size, "per clock", "on paper"];
     let mut table = Table::new(format!("A: {}, B: {}", a.label, b.label), &headers);
     let shown = |value: Option<f64>| Cell::from(value.map(ratio).unwrap_or_default());
     for pair in pairs {
@@ -27,14 +45,31 @@ pub(crate) fn tables(a: &Side, b: &Side, pairs: &[Pair<'_>]) -> Vec<Table> {
             shown(pair.peak_ratio.filter(|_| pair.explained.is_none())),
         ]);
     }
-    if let Some(pair) = pairs.iter().find(|pair| pair.explained.is_some()) {
-        let hardware =
-            |row| format!("{} at {} MHz", units_label(row).unwrap_or_default(), clock_label(row).unwrap_or_default());
+    table.notes.extend(drivers(a, b));
+    for (name, side) in [("A", a), ("B", b)] {
+        if let Some(row) = side.rows.iter().max_by_key(|row| row.runs).filter(|row| row.runs > 1) {
+            let differences = Some(differences_label(row)).filter(|label| !label.is_empty());
+            table.notes.push(format!(
+                "{name} is the median (least–most) of up to {}{}.",
+                count(row.runs, "run"),
+                differences.map(|label| format!(", which differ in: {label}")).unwrap_or_default()
+            ));
+        }
+    }
+    if let Some(pair) = explained {
+        let hardware = |row, side: usize| {
+            let lanes = lanes.and_then(|lanes| lanes[side]).map(|lanes| format!(" with {lanes} lanes"));
+            let [units, lanes, clock] = [units_label(row), lanes, clock_label(row)].map(Option::unwrap_or_default);
+            format!("{units}{lanes} at {clock} MHz")
+        };
         table.notes.push(format!(
-            "A has {}, B {}. units×clock is the ratio that this explains, and per clock what is left of A/B.",
-            hardware(pair.a),
-            hardware(pair.b)
+            "A has {}, B {}. {size} is the ratio that this explains, and per clock what is left of A/B.",
+            hardware(pair.a, 0),
+            hardware(pair.b, 1)
         ));
+    }
+    if !by_lanes.is_empty() && !by_units.is_empty() {
+        table.notes.push("Local memory is counted in units, as each has the same in this generation.".to_owned());
     }
     if pairs.iter().any(|pair| pair.explained.is_some() && (pair.a.is_estimate() || pair.b.is_estimate())) {
         table.notes.push("~ the catalog's reference clock; the card may have been overclocked or boosting.".to_owned());

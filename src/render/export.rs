@@ -3,10 +3,10 @@
 use std::io::Write;
 
 use anyhow::Result;
-use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde::ser::{Serialize, Serializer};
 use serde_json::Value;
 
-use crate::record::columns::{self, ColumnValue, Getter};
+use crate::record::columns::{COLUMNS, ColumnValue, KeyColumn};
 use crate::record::{Record, printable};
 
 /// A spreadsheet takes a cell that starts with one of these for a formula, and an apostrophe for "this is text".
@@ -22,33 +22,36 @@ fn spreadsheet_text(text: &str) -> String {
     printable(text).split(';').map(guarded).collect::<Vec<_>>().join(";")
 }
 
+/// A record's values in all the columns of an export, each with its name.
+fn exported<'a>(record: Record<'a>, keys: &'a [KeyColumn]) -> impl Iterator<Item = (&'a str, Option<ColumnValue<'a>>)> {
+    let own = COLUMNS.iter().map(move |(name, getter)| (*name, getter.value(record)));
+    own.chain(keys.iter().map(move |key| (key.name.as_str(), key.value(record))))
+}
+
 pub(crate) fn records_csv(records: &[Record<'_>], out: &mut dyn Write) -> Result<()> {
-    let (columns, mut writer) = (columns::exported(), csv::Writer::from_writer(out));
-    writer.write_record(columns.iter().map(|(name, _)| name))?;
+    let (keys, mut writer) = (KeyColumn::all_of(records), csv::Writer::from_writer(out));
+    let names = COLUMNS.iter().map(|(name, _)| *name).chain(keys.iter().map(|key| key.name.as_str()));
+    writer.write_record(names.map(spreadsheet_text))?;
     for record in records {
-        writer.write_record(columns.iter().map(|(_, getter)| match getter.value(*record) {
+        writer.write_record(exported(*record, &keys).map(|(_, value)| match value {
             Some(ColumnValue::Text(text)) => spreadsheet_text(&text),
-            Some(ColumnValue::Count(count)) => count.to_string(),
-            Some(ColumnValue::Number(number)) => number.to_string(),
-            None => String::new(),
+            value => value.map(|number| number.to_string()).unwrap_or_default(),
         }))?;
     }
     Ok(writer.flush()?)
 }
 
-struct JsonLine<'a>(Record<'a>, &'a [(&'static str, Getter)]);
+struct JsonLine<'a>(Record<'a>, &'a [KeyColumn]);
 
 impl Serialize for JsonLine<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        self.1.iter().try_for_each(|(name, getter)| map.serialize_entry(name, &getter.value(self.0)))?;
-        map.end()
+        serializer.collect_map(exported(self.0, self.1))
     }
 }
 
 pub(crate) fn records_json_lines(records: &[Record<'_>], out: &mut dyn Write) -> Result<()> {
-    let columns = columns::exported();
-    records.iter().try_for_each(|record| json_line(&JsonLine(*record, &columns), out))
+    let keys = KeyColumn::all_of(records);
+    records.iter().try_for_each(|record| json_line(&JsonLine(*record, &keys), out))
 }
 
 pub(crate) fn json_line(value: &impl Serialize, out: &mut dyn Write) -> Result<()> {
@@ -67,11 +70,12 @@ pub(crate) fn rows_csv(rows: &[impl Serialize], keys: &str, out: &mut dyn Write)
             Value::Object(pairs) => {
                 pairs.iter().map(|(key, value)| format!("{key}={}", text(value))).collect::<Vec<_>>().join(";")
             }
+            Value::Array(all) => all.iter().map(text).collect::<Vec<_>>().join(" | "),
             other => other.to_string(),
         }
     }
     let mut writer = csv::Writer::from_writer(out);
-    writer.write_record(keys.split(' ').map(|key| key.replace('/', "_")))?;
+    writer.write_record(keys.split(' ').map(|key| spreadsheet_text(&key.replace('/', "_"))))?;
     for row in rows {
         let row = serde_json::to_value(row)?;
         writer

@@ -3,30 +3,79 @@
 use serde::Serialize;
 
 use super::{Cell, Table, test_label};
-use crate::record::{Basis, Evidence, Listing, ReadDocument, Record, Row, SourceLines};
+use crate::record::columns::{self, ColumnValue};
+use crate::record::{Basis, Evidence, Listing, Params, ReadDocument, Record, Row, SourceLines, Sourced};
+
+/// The columns of a record that a list shows.
+pub(crate) const LISTED: [&str; 15] = [
+    "id",
+    "block",
+    "line",
+    "author",
+    "benchmark",
+    "metric",
+    "params",
+    "printed",
+    "printed_max",
+    "unit",
+    "device",
+    "compute_units",
+    "clock_mhz",
+    "clock_basis",
+    "status",
+];
 
 pub(crate) fn list<'a>(title: &str, records: impl Iterator<Item = Record<'a>>) -> Table {
-    let mut table = Table::new(
-        title,
-        &["id", "line", "benchmark", "metric", "printed", "unit", "device", "units", "MHz", "status"],
-    );
-    for Record { result, .. } in records {
-        let estimate = if result.clock_basis() == Some(Basis::Catalog) { "~" } else { "" };
-        let range_end = result.figure.printed_max.map_or_else(String::new, |max| format!("–{max}"));
+    let getters = LISTED.map(columns::getter);
+    list_of_values(title, records.map(|record| getters.map(|getter| getter.value(record))))
+}
+
+/// Each row has the values of [`LISTED`].
+pub(crate) fn list_of_values<'a>(
+    title: &str,
+    rows: impl Iterator<Item = [Option<ColumnValue<'a>>; LISTED.len()]>,
+) -> Table {
+    let headers =
+        ["id", "block", "line", "author", "benchmark", "metric", "printed", "unit", "device", "units", "MHz", "status"];
+    let mut table = Table::new(title, &headers);
+    for [
+        id,
+        block,
+        line,
+        author,
+        benchmark,
+        metric,
+        params,
+        printed,
+        most,
+        unit,
+        device,
+        units,
+        clock,
+        basis,
+        status,
+    ] in rows
+    {
+        let text = |value: Option<ColumnValue<'_>>| value.map(|value| value.to_string()).unwrap_or_default();
+        let estimate = if text(basis) == Basis::Catalog.name() { "~" } else { "" };
+        let range_end = most.map(|most| format!("–{most}")).unwrap_or_default();
         table.rows.push(vec![
-            result.figure.id.to_string().into(),
-            result.line().to_string().into(),
-            result.benchmark().into(),
-            test_label(result.metric(), &result.figure.params).into(),
-            format!("{}{range_end}", result.printed()).into(),
-            result.unit().into(),
-            result.device().unwrap_or("unknown").into(),
-            Cell::or_dash(result.compute_units()),
-            Cell::or_dash(result.clock_mhz().map(|clock| format!("{estimate}{clock:.0}"))),
-            result.status().name().into(),
+            text(id).into(),
+            // Any ID may be given by its first digits.
+            format!("{:.10}", text(block)).into(),
+            text(line).into(),
+            text(author).into(),
+            text(benchmark).into(),
+            test_label(&text(metric), &Params::from_text(&text(params))).into(),
+            (text(printed) + &range_end).into(),
+            text(unit).into(),
+            device.map_or_else(|| "unknown".to_owned(), |device| device.to_string()).into(),
+            Cell::or_dash(units),
+            Cell::or_dash(clock.map(|clock| format!("{estimate}{clock:.0}"))),
+            text(status).into(),
         ]);
     }
-    table
+    if table.rows.is_empty() { table } else { table.without_empty_columns() }
 }
 
 pub(crate) fn listing_note(listing: &Listing) -> String {
@@ -84,31 +133,44 @@ pub(crate) fn quotes(record: Record<'_>, lines: &SourceLines, context: u32) -> V
         .collect()
 }
 
-/// What a record is normalized by, and on what basis.
-pub(crate) fn hardware(record: Record<'_>) -> [(&'static str, String); 3] {
-    let setup = record.setup();
-    let described = |value: Option<(String, Evidence)>, option: &str| match value {
-        Some((value, Evidence { basis, row: Some(row) })) => {
+/// A value with its basis.
+fn grounded(record: Record<'_>, value: &str, evidence: Evidence) -> String {
+    match evidence {
+        Evidence { basis, row: Some(row) } => {
             format!("{value} ({}, line {})", basis.name(), place(record.document, row))
         }
-        Some((value, Evidence { basis: Basis::Stated, .. })) => format!("{value} (by the file's name)"),
-        Some((value, evidence)) => format!("{value} ({})", evidence.basis.name()),
-        None => format!("unknown; supply it with `agg set ID {option}`"),
-    };
+        Evidence { basis: Basis::Stated, .. } => format!("{value} (by the file's name)"),
+        Evidence { basis: Basis::Path, .. } => format!("{value} (by the name of its file or folder)"),
+        Evidence { basis, .. } => format!("{value} ({})", basis.name()),
+    }
+}
+
+/// What a record is normalized by, and on what basis, as far as it is known.
+pub(crate) fn hardware(record: Record<'_>) -> [(&'static str, Option<String>); 3] {
+    let setup = record.setup();
+    let units = setup.units.map(|units| (format!("{} {}", units.value.0, setup.spec.unit_name()), units.evidence));
     [
-        (
-            "device",
-            described(setup.device.as_ref().map(|device| (device.value.to_string(), device.evidence)), "--device NAME"),
-        ),
-        ("clock", described(setup.clock.map(|clock| (clock.value.to_string(), clock.evidence)), "--clock MHZ")),
-        (
-            "units",
-            described(
-                setup.units.map(|units| (format!("{} {}", units.value.0, setup.spec.unit_name()), units.evidence)),
-                "--compute-units N",
-            ),
-        ),
+        ("device", setup.device.as_ref().map(|device| grounded(record, &device.value, device.evidence))),
+        ("clock", setup.clock.map(|clock| grounded(record, &clock.value.to_string(), clock.evidence))),
+        ("units", units.map(|(units, evidence)| grounded(record, &units, evidence))),
     ]
+}
+
+/// Who ran it, where, when and under what, as far as that is known.
+pub(crate) fn occasion(record: Record<'_>) -> impl Iterator<Item = (&'static str, String)> {
+    let run = record.result.run;
+    let with_basis = |own: &Option<Sourced<std::sync::Arc<str>>>, otherwise: Option<&str>| {
+        own.as_ref().map(|own| grounded(record, &own.value, own.evidence)).or(otherwise.map(str::to_owned))
+    };
+    let facts = [
+        ("driver", run.setup.driver.as_deref().map(str::to_owned)),
+        ("platform", record.result.platform().map(str::to_owned)),
+        ("author", run.author().map(str::to_owned)),
+        ("date", with_basis(&run.occasion.date, run.date())),
+        ("node", with_basis(&run.occasion.node, run.host())),
+        ("labels", Some(run.occasion.labels.as_str().replace(';', ", ")).filter(|labels| !labels.is_empty())),
+    ];
+    facts.into_iter().filter_map(|(label, value)| Some((label, value?)))
 }
 
 pub(crate) fn details(record: Record<'_>, lines: &SourceLines) -> [Table; 2] {
@@ -121,18 +183,19 @@ pub(crate) fn details(record: Record<'_>, lines: &SourceLines) -> [Table; 2] {
         result.unit()
     );
     let mut facts = Table::new(title, &[]);
-    let posted: Vec<&str> =
-        [&byline.author, &byline.date, &byline.url].into_iter().flatten().map(String::as_str).collect();
+    let hardware = hardware(record).into_iter().zip(["--device NAME", "--clock MHZ", "--compute-units N"]);
+    let hardware = hardware.map(|((label, value), option)| {
+        (label, value.unwrap_or_else(|| format!("unknown; supply it with `agg set ID {option}`")))
+    });
     let others = [
+        ("post", byline.url.clone().unwrap_or_default()),
         ("status", result.status().name().to_owned()),
-        ("driver", record.setup().driver.as_deref().unwrap_or_default().to_owned()),
-        ("post", posted.join(", ")),
         ("record", result.figure.id.to_string()),
         ("block", result.run.block.to_string()),
         ("document", format!("{} {}", record.document.id, record.document.name)),
     ];
-    facts.notes = hardware(record)
-        .into_iter()
+    facts.notes = hardware
+        .chain(occasion(record))
         .chain(others)
         .filter(|(_, value)| !value.is_empty())
         .map(|(label, value)| format!("{label:<9}{value}"))

@@ -3,15 +3,15 @@
 use std::io::{self, Write};
 
 use comfy_table::{CellAlignment, presets};
-use serde::Serialize;
 
-use crate::record::{Id, printable};
+use crate::record::printable;
+use crate::report::ReportRow;
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Cell {
     pub text: String,
     /// The row of the report that this figure is.
-    pub series: Option<Id>,
+    pub figure: Option<ReportRow>,
     /// Each with its text.
     pub links: Vec<(String, String)>,
 }
@@ -28,12 +28,14 @@ impl Cell {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Table {
     pub title: String,
     pub headers: Vec<String>,
     pub rows: Vec<Vec<Cell>>,
     pub notes: Vec<String>,
+    /// Notes that speak of commands and options. They are for whoever runs agg, and not for the readers of a post.
+    pub hints: Vec<String>,
 }
 
 impl Table {
@@ -46,7 +48,8 @@ impl Table {
             cell.text.starts_with(|c: char| c.is_ascii_digit() || c == '~' || c == '–')
                 && !cell.text.contains(['×', ':'])
         };
-        self.headers[column] != "id"
+        !["id", "block", "driver", "date", "week", "month", "author", "node", "differ in", "remarks"]
+            .contains(&&*self.headers[column])
             && self.rows.iter().all(|row| row[column].text.is_empty() || is_figure(&row[column]))
     }
 
@@ -78,7 +81,7 @@ impl Table {
             }
             writeln!(out, "{}", table.trim_fmt())?;
         }
-        self.notes.iter().try_for_each(|note| writeln!(out, " {}", printable(note)))?;
+        self.notes.iter().chain(&self.hints).try_for_each(|note| writeln!(out, " {}", printable(note)))?;
         writeln!(out)
     }
 }

@@ -1,8 +1,10 @@
 //! How rows are named and their figures written, the same in tables and charts.
 
+use compact_str::CompactString;
+
 use crate::record::{Better, Dimension, Origin, Params, rounded, shortened};
 use crate::report::overview::Method;
-use crate::report::{Normalize, ReportRow};
+use crate::report::{Difference, Field, Normalize, ReportRow};
 
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -13,15 +15,12 @@ pub(crate) fn test_label(metric: &str, params: &Params) -> String {
 }
 
 pub(super) fn device_label(row: &ReportRow) -> String {
-    let name = match (&row.device, &row.place) {
-        (Some(device), _) => shortened(&device.replace("(R)", "").replace("(TM)", "").replace("(tm)", ""), 44),
-        (None, place) => format!(
-            "unknown ({})",
-            place
-                .as_deref()
-                .and_then(|place| place.rsplit(['/', '\\']).next())
-                .map_or_else(String::new, |place| shortened(place, 40))
-        ),
+    let name = match (&row.device, row.place()) {
+        (Some(device), _) => short_name(device),
+        (None, Some(place)) => {
+            format!("unknown ({})", shortened(place.rsplit(['/', '\\']).next().unwrap_or(place), 40))
+        }
+        (None, None) => "several cards".to_owned(),
     };
     match row.test().gpus() {
         1 => name,
@@ -29,23 +28,100 @@ pub(super) fn device_label(row: &ReportRow) -> String {
     }
 }
 
+fn short_name(name: &str) -> String {
+    shortened(&name.replace("(R)", "").replace("(TM)", "").replace("(tm)", ""), 44)
+}
+
+/// A row's value of one field of `--by`.
+pub(super) fn slice_label(row: &ReportRow, field: &Field, value: Option<&str>) -> String {
+    match (field, value) {
+        (Field::Device, _) => device_label(row),
+        (Field::File, Some(file)) => file.to_owned(),
+        (_, value) => value.map_or_else(|| "unknown".to_owned(), short_name),
+    }
+}
+
+/// What a row is of: its card, or its values of the fields of `--by`.
+pub(super) fn subject_label(row: &ReportRow) -> String {
+    let label = |(field, value): (&Field, Option<CompactString>)| {
+        let label = slice_label(row, field, value.as_deref());
+        let is_bare = value.is_none() || field.is_number() || label.bytes().all(|byte| byte.is_ascii_digit());
+        match field {
+            Field::Device => label,
+            Field::Year if value.is_some() => label,
+            _ if is_bare => format!("{} {label}", field.name()),
+            _ => label,
+        }
+    };
+    let mut parts: Vec<String> = row.slice().map(label).collect();
+    if parts.is_empty() || (row.place.is_some() && !row.by().contains(&Field::Device)) {
+        parts.push(device_label(row));
+    }
+    parts.join(", ")
+}
+
+/// Such as `2 drivers`.
+pub(super) fn counted_difference(difference: &Difference<'_>) -> String {
+    let (values, name) = (difference.values.len(), difference.field.name());
+    match difference.field {
+        Field::Units => format!("{values} unit counts"),
+        Field::Gpu => format!("{values} GPU indices"),
+        Field::Label(_) => format!("{values} values of {name}"),
+        _ => count(values, name),
+    }
+}
+
+/// What differs among a row's runs. Two values are named, and more are counted. Different cards have different
+/// drivers and the like as a matter of course, so there those are only counted.
+pub(super) fn differences_label(row: &ReportRow) -> String {
+    let differences = row.pool.differences();
+    let has_devices = differences.iter().any(|own| *own.field == Field::Device);
+    let label = |mut difference: Difference<'_>| {
+        difference.sort();
+        let name =
+            |value: Option<&str>| value.map_or_else(|| "unknown".to_owned(), |value| shortened(&short_name(value), 28));
+        let is_named = match difference.field {
+            Field::Device | Field::Kind => true,
+            field => !has_devices && *field != Field::File,
+        };
+        match difference.values[..] {
+            [one, other] if is_named => format!("{} {} / {}", difference.field.name(), name(one), name(other)),
+            _ => counted_difference(&difference),
+        }
+    };
+    differences.into_iter().map(label).collect::<Vec<_>>().join("; ")
+}
+
+pub(super) const ABOVE_PEAK: &str = "! above the card's peak. The card ran faster than its clock or memory speed is given, \
+    as one that boosts or is overclocked does, or the tool counts more than was done. It is not the better design for that.";
+
+/// A figure as measured is right whatever the clock was, so only one that rests on the clock is marked for it.
+pub(super) fn is_marked_above_peak(row: &ReportRow, normalize: Normalize) -> bool {
+    row.above_peak > 0
+        && (matches!(normalize, Normalize::PerClock | Normalize::Peak) || !row.limited_by.scales_with_cores())
+}
+
 pub(super) fn clock_label(row: &ReportRow) -> Option<String> {
     row.clock_mhz.map(|clock| format!("{}{:.0}", if row.is_estimate() { "~" } else { "" }, clock.0))
 }
 
 pub(super) fn units_label(row: &ReportRow) -> Option<String> {
-    row.compute_units.map(|units| format!("{units} {}", row.unit_name))
+    row.compute_units.map(|units| format!("{units} {}", row.unit_name.as_deref().unwrap_or("units")))
 }
 
 /// What a reader has to know about a row before comparing it.
-pub(super) fn remarks(row: &ReportRow, is_mixed: bool) -> Vec<&'static str> {
+pub(super) fn remarks(row: &ReportRow, is_mixed: bool) -> Vec<String> {
     let marks = [
-        (row.origin == Origin::Live, "live"),
-        (row.origin == Origin::Ingested && is_mixed, "yours"),
-        (row.kind == "cpu", "CPU"),
-        (row.kind == "emulated", "emulated"),
+        (row.origin == Some(Origin::Live), "yours, live"),
+        (row.origin == Some(Origin::Ingested) && is_mixed, "ingested"),
+        (row.is_kind("cpu"), "CPU"),
+        (row.is_kind("emulated"), "emulated"),
+        (row.is_named_by_path, "by path"),
     ];
-    marks.into_iter().filter(|(holds, _)| *holds).map(|(_, mark)| mark).chain(row.test().marks()).collect()
+    let marks = marks.into_iter().filter(|(holds, _)| *holds).map(|(_, mark)| mark).chain(row.test().marks());
+    let gpus = row.test().gpus();
+    let is_total_unsaid = gpus > 1 && !row.by().is_empty() && !row.by().contains(&Field::Device);
+    marks.map(str::to_owned).chain(is_total_unsaid.then(|| format!("{gpus} GPUs together"))).collect()
 }
 
 /// What a row has run, such as a model. A bare number gets its parameter's name.
@@ -68,16 +144,22 @@ pub(super) fn size_label(bytes: u64) -> String {
 }
 
 pub(crate) fn card_label(row: &ReportRow, is_mixed: bool) -> String {
-    format!("{}{}", device_label(row), details_label(row, is_mixed, false))
+    format!("{}{}", subject_label(row), details_label(row, is_mixed, false))
 }
 
-/// The brackets behind a card's name. Units and clock stand there if they bear on the figure, or tell namesakes apart.
+/// The brackets behind a row's name. A card's units and clock stand there if they bear on the figure, or tell namesakes
+/// apart. Any other row names its card there, if it has just one.
 pub(super) fn details_label(row: &ReportRow, is_mixed: bool, is_ambiguous: bool) -> String {
+    let is_of_card = row.by().is_empty() || row.by().contains(&Field::Device);
     let hardware = [units_label(row), clock_label(row).map(|clock| clock + " MHz")]
         .into_iter()
         .flatten()
-        .filter(|_| row.limited_by.scales_with_cores() || is_ambiguous);
-    let details: Vec<String> = hardware.chain(remarks(row, is_mixed).into_iter().map(str::to_owned)).collect();
+        .filter(|_| is_of_card && (row.limited_by.scales_with_cores() || is_ambiguous))
+        .chain(row.device.as_ref().filter(|_| !is_of_card).map(|_| device_label(row)));
+    let pooled = (row.runs > 1).then(|| count(row.runs, "run"));
+    let differences = row.pool.differences();
+    let differences = differences.iter().filter(|own| *own.field != Field::File).take(2).map(counted_difference);
+    let details: Vec<String> = hardware.chain(remarks(row, is_mixed)).chain(pooled).chain(differences).collect();
     if details.is_empty() { String::new() } else { format!(" ({})", details.join(", ")) }
 }
 

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::{Report, ReportRow};
-use crate::record::{Id, ListingRow, Megahertz, Origin, Params, Role, names};
+use crate::record::{Bound, Id, ListingRow, Megahertz, Origin, Params, Role, names};
 
 /// The clock of a card under load wanders by this much.
 const SAME_CLOCK: f64 = 0.03;
@@ -20,11 +20,22 @@ pub(crate) struct Side {
 }
 
 fn choice(row: &ReportRow) -> String {
-    let device = row.device.as_deref().or(row.place.as_deref()).unwrap_or_default();
+    let device = row.device.as_deref().or(row.place()).unwrap_or_default();
     row.clock_mhz.map_or_else(|| device.to_owned(), |clock| format!("{device}@{:.0}", clock.0))
 }
 
 impl Side {
+    /// The drivers that its runs name, each with its platform where that is known.
+    pub fn drivers(&self) -> Vec<String> {
+        let occasions = self.rows.iter().flat_map(|row| row.pool.occasions());
+        let named: BTreeSet<_> = occasions.filter_map(|own| Some((own.driver.as_ref()?, &own.platform))).collect();
+        let label = |(driver, platform): (_, &Option<_>)| match platform {
+            Some(platform) => format!("{driver} on {platform}"),
+            None => format!("{driver}"),
+        };
+        named.into_iter().map(label).collect()
+    }
+
     /// All of one document, which has to be about one card.
     pub fn of_document(name: &str, report: Report, listings: Vec<ListingRow>) -> Result<Self> {
         if report.rows.is_empty() && listings.is_empty() {
@@ -79,9 +90,9 @@ impl Side {
             rows.retain(|row| distance(row) <= nearest);
             listings.retain(|listing| rows.is_empty() || rows[0].device.as_deref() == Some(&listing.device));
         }
-        if rows.iter().any(|row| row.origin != Origin::Corpus) {
+        if rows.iter().any(|row| row.origin != Some(Origin::Corpus)) {
             let own: BTreeSet<_> =
-                rows.iter().filter(|row| row.origin != Origin::Corpus).map(|row| row.device.clone()).collect();
+                rows.iter().filter(|row| row.origin != Some(Origin::Corpus)).map(|row| row.device.clone()).collect();
             rows.retain(|row| own.contains(&row.device));
         }
         Self::settled(wanted, rows, listings, "")
@@ -122,7 +133,7 @@ impl Side {
         rows.sort_by(|left, right| {
             (&left.benchmark, &left.metric)
                 .cmp(&(&right.benchmark, &right.metric))
-                .then_with(|| super::row::natural_order(left.params.as_str(), right.params.as_str()))
+                .then_with(|| super::head::natural_order(left.params.as_str(), right.params.as_str()))
         });
         Ok(Self { label, rows, listing })
     }
@@ -138,7 +149,7 @@ pub(crate) struct Pair<'s> {
     pub b: &'s ReportRow,
     /// A over B.
     pub ratio: f64,
-    /// The ratio of units × clock, for what the cores limit.
+    /// The ratio of size × clock, for what the cores limit.
     pub explained: Option<f64>,
     pub per_clock_ratio: Option<f64>,
     /// The ratio of the limits.
@@ -202,16 +213,27 @@ impl<'s> RowsByTest<'s> {
     }
 }
 
+/// The FP32 lanes of each row's card, if the two are of different architectures, whose units differ in size. The chips
+/// of one generation may differ in their lanes too, but each of their units has the same local memory.
+pub(crate) fn lanes(a: &ReportRow, b: &ReportRow) -> Option<[Option<f64>; 2]> {
+    let of = |row: &ReportRow| Some(f64::from(row.compute_units?) * row.architecture?.lanes?);
+    let is_local = matches!(a.limited_by, Bound::LocalMemory | Bound::Broadcast);
+    let [one, other] = [a, b].map(|row| row.architecture.map(|own| if is_local { &own.name } else { &own.id }));
+    (one != other).then(|| [of(a), of(b)])
+}
+
+/// How many times as large and as fast A's cores are as B's.
+fn size_ratio(a: &ReportRow, b: &ReportRow) -> Option<f64> {
+    let [one, other] = lanes(a, b).unwrap_or([a, b].map(|row| row.compute_units.map(f64::from)));
+    Some(one? * a.clock_mhz?.0 / (other? * b.clock_mhz?.0)).filter(|_| a.limited_by.scales_with_cores())
+}
+
 pub(crate) fn pairs<'s>(first: &'s Side, second: &'s Side) -> Vec<Pair<'s>> {
     let (first_rows, second_rows) = (RowsByTest::new(first), RowsByTest::new(second));
     let pair = |a: &'s ReportRow| {
         let is_mutual = |b: &'s ReportRow| first_rows.nearest(b).is_some_and(|back| std::ptr::eq(back, a));
         let b = second_rows.nearest(a).filter(|b| b.median > 0.0 && is_mutual(b))?;
-        let capacity = |row: &ReportRow| {
-            Some(f64::from(row.compute_units?) * row.clock_mhz?.0).filter(|_| row.limited_by.scales_with_cores())
-        };
-        let (ratio, explained) =
-            (a.median / b.median, capacity(a).zip(capacity(b)).map(|(one, other)| a.better.scaling(one / other)));
+        let (ratio, explained) = (a.median / b.median, size_ratio(a, b).map(|ratio| a.better.scaling(ratio)));
         Some(Pair {
             benchmark: &a.benchmark,
             metric: &a.metric,

@@ -2,8 +2,28 @@
 
 use std::collections::BTreeMap;
 
+use super::head::Head;
 use super::normalize::{LeftOut, Normalize};
 use super::row::ReportRow;
+use crate::record::Filter;
+
+/// What a report is asked for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Query<'q> {
+    pub normalize: Normalize,
+    pub filter: &'q Filter,
+    /// The names of the fields that make a row. With none, a row is one card at one clock.
+    pub by: &'q [String],
+    /// A row is only the best of its runs.
+    pub best: bool,
+}
+
+impl<'q> Query<'q> {
+    /// Each card's figures as they were measured.
+    pub fn plain(filter: &'q Filter) -> Self {
+        Self { normalize: Normalize::None, filter, by: &[], best: false }
+    }
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Report {
@@ -17,23 +37,23 @@ pub(crate) struct Report {
 }
 
 impl Report {
-    pub(super) fn note_test(&mut self, row: &ReportRow) {
+    pub(super) fn note_test(&mut self, head: &Head) {
         if !self
             .tests
-            .get(row.benchmark.as_str())
-            .is_some_and(|metrics| metrics.iter().any(|metric| *metric == row.metric))
+            .get(head.benchmark.as_str())
+            .is_some_and(|metrics| metrics.iter().any(|metric| *metric == head.metric))
         {
-            self.tests.entry(row.benchmark.to_string()).or_default().push(row.metric.to_string());
+            self.tests.entry(head.benchmark.to_string()).or_default().push(head.metric.to_string());
         }
     }
 
-    pub(super) fn leave_out(&mut self, row: &ReportRow, reason: LeftOut, count: usize) {
+    pub(super) fn leave_out(&mut self, head: &Head, reason: LeftOut, count: usize) {
         /// If more devices than this were left out, the note does not name them.
         const NAMED: usize = 4;
         if count > 0 {
-            let (total, devices) = self.left_out.entry((row.benchmark.to_string(), reason)).or_default();
+            let (total, devices) = self.left_out.entry((head.benchmark.to_string(), reason)).or_default();
             *total += count;
-            if let Some(device) = row
+            if let Some(device) = head
                 .device
                 .as_ref()
                 .filter(|device| devices.len() <= NAMED && !devices.iter().any(|known| known == *device))
@@ -41,6 +61,11 @@ impl Report {
                 devices.push(device.to_string());
             }
         }
+    }
+
+    pub fn rows_of(&self, benchmark: &str) -> &[ReportRow] {
+        let start = self.rows.partition_point(|row| row.benchmark.as_str() < benchmark);
+        &self.rows[start..self.rows.partition_point(|row| row.benchmark.as_str() <= benchmark)]
     }
 
     /// The rows of each benchmark.

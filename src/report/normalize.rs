@@ -2,7 +2,7 @@
 
 use compact_str::{CompactString, format_compact};
 
-use super::row::ReportRow;
+use super::head::Head;
 use crate::record::{Better, Bound, Dimension, Status};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,53 +32,76 @@ impl Normalize {
         }
     }
 
-    /// Per unit, a row that counts tokens or the like comes to count their operations, so that large and small models
-    /// stand in one ranking. Returns what its figures are multiplied by.
-    pub(super) fn count_work(self, row: &mut ReportRow) -> f64 {
-        let Some(work) = row.work().filter(|_| self.is_per_unit()) else { return 1.0 };
-        row.dimension = Dimension::Flops;
-        work
+    /// Per unit, a head that counts tokens or the like comes to count their operations, so that large and small models
+    /// stand in one ranking.
+    pub(super) fn dimension(self, head: &Head) -> Dimension {
+        if self.is_per_unit() && head.work().is_some() { Dimension::Flops } else { head.dimension }
     }
 
     pub fn is_per_unit(self) -> bool {
         matches!(self, Self::PerCu | Self::PerClock)
     }
 
-    /// The unit of a row, and by what the pipeline's figures are divided to be in that unit.
-    pub(super) fn unit(self, row: &ReportRow) -> (CompactString, f64) {
-        let usual = row.dimension.usual_unit();
-        let label = if row.dimension == Dimension::Other { &row.base_unit } else { usual.label };
-        let (hardware, size) = match self {
-            Self::None => return (label.into(), usual.scale),
-            Self::Peak => return ("% of peak".into(), 0.01),
-            Self::PerCu => ("CU", f64::from(row.compute_units.unwrap_or(1))),
-            Self::PerClock => {
-                ("CU·MHz", f64::from(row.compute_units.unwrap_or(1)) * row.clock_mhz.map_or(1.0, |clock| clock.0))
-            }
+    /// What brings a value from its base unit into that of the report.
+    pub fn scaling(self, head: &Head) -> Scaling {
+        let units = f64::from(head.compute_units.unwrap_or(1));
+        let size = match self {
+            Self::None => return Scaling { factor: 1.0, divisor: head.dimension.usual_unit().scale },
+            Self::Peak => return Scaling { factor: 100.0, divisor: head.peak.unwrap_or(f64::NAN) },
+            Self::PerCu => units,
+            Self::PerClock => units * head.clock_mhz.map_or(1.0, |clock| clock.0),
         };
-        match row.better {
-            Better::Higher => (format_compact!("{label} per {hardware}").trim_start().into(), usual.scale),
-            // A time falls as the card grows, so it is multiplied by the size. The pipeline has divided it by that.
-            Better::Lower => (format_compact!("{label} × {hardware}").trim_start().into(), usual.scale / (size * size)),
+        let (factor, divisor) = (head.work().unwrap_or(1.0), self.dimension(head).usual_unit().scale);
+        // A time falls as the card grows, so it is multiplied by the size.
+        match head.better {
+            Better::Higher => Scaling { factor, divisor: divisor * size },
+            Better::Lower => Scaling { factor: factor * size, divisor },
         }
     }
 
-    pub(super) fn excludes(self, row: &ReportRow) -> Option<LeftOut> {
+    pub(super) fn unit(self, head: &Head) -> CompactString {
+        let dimension = self.dimension(head);
+        let label = if dimension == Dimension::Other { &head.base_unit } else { dimension.usual_unit().label };
+        let hardware = match self {
+            Self::None => return label.into(),
+            Self::Peak => return "% of peak".into(),
+            Self::PerCu => "CU",
+            Self::PerClock => "CU·MHz",
+        };
+        let by = if head.better == Better::Higher { "per" } else { "×" };
+        format_compact!("{label} {by} {hardware}").trim_start().into()
+    }
+
+    pub(super) fn excludes(self, head: &Head) -> Option<LeftOut> {
         let is_per_unit = self.is_per_unit();
-        let is_marked = || row.limited_by == Bound::Nothing && !row.test().marks().is_empty();
-        match row.status {
+        let is_marked = || head.limited_by == Bound::Nothing && !head.test().marks().is_empty();
+        match head.status {
             Status::Implausible => Some(LeftOut::Implausible),
             Status::Failed => Some(LeftOut::Failed),
             Status::Ignored => Some(LeftOut::Ignored),
             Status::Sick => Some(LeftOut::Sick),
             _ if self != Self::None && is_marked() => Some(LeftOut::Marked),
-            _ if is_per_unit && !row.limited_by.scales_with_cores() => Some(LeftOut::DoesNotApply),
-            _ if is_per_unit && row.test().gpus() > 1 => Some(LeftOut::Total),
-            _ if self != Self::None && row.device.is_none() && row.compute_units.is_none() => Some(LeftOut::NoDevice),
-            _ if is_per_unit && row.compute_units.is_none() => Some(LeftOut::NoUnits),
-            _ if self == Self::PerClock && row.clock_mhz.is_none() => Some(LeftOut::NoClock),
+            _ if is_per_unit && !head.limited_by.scales_with_cores() => Some(LeftOut::DoesNotApply),
+            _ if is_per_unit && head.test().gpus() > 1 => Some(LeftOut::Total),
+            _ if self != Self::None && head.device.is_none() && head.compute_units.is_none() => Some(LeftOut::NoDevice),
+            _ if is_per_unit && head.compute_units.is_none() => Some(LeftOut::NoUnits),
+            _ if self == Self::PerClock && head.clock_mhz.is_none() => Some(LeftOut::NoClock),
+            _ if self == Self::Peak && head.peak.is_none() => Some(LeftOut::NoLimit),
             _ => None,
         }
+    }
+}
+
+/// The two are kept apart, since multiplying by a reciprocal would turn a round figure into 1379.9999999.
+#[derive(Clone, Copy)]
+pub(crate) struct Scaling {
+    pub factor: f64,
+    pub divisor: f64,
+}
+
+impl Scaling {
+    pub fn of(self, value: f64) -> f64 {
+        value * self.factor / self.divisor
     }
 }
 

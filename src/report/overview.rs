@@ -1,16 +1,16 @@
-//! Condenses a benchmark's rows to one line for each card, clock and workload, with a few headline columns.
+//! Condenses a benchmark's rows to one line for each card, clock and workload, or for each slice, with a few headline columns.
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::ReportRow;
-use super::row::natural_order;
+use super::head::natural_order;
 use crate::record::Role;
 
 #[derive(Debug)]
 pub(crate) struct Overview<'r> {
     pub columns: Vec<String>,
-    /// Ranked by the first column. Each line has a row, or none, for each column.
+    /// Ranked by the first column, or in the order of time. Each line has a row, or none, for each column.
     pub lines: Vec<Vec<Option<&'r ReportRow>>>,
     pub method: Option<Method>,
 }
@@ -40,13 +40,7 @@ fn column(row: &ReportRow, shown_width: Option<u64>) -> Option<String> {
     if test.width_parameter().is_some_and(|(width, _)| Some(width) != shown_width) {
         return None;
     }
-    if let Some(column) = test.benchmark.headlines.column.filter(|_| test.benchmark.metric(test.metric).is_some()) {
-        return column(test, row.limited_by);
-    }
-    let mut words = vec![test.metric];
-    let settings = test.params_without(Role::is_swept);
-    words.extend(settings.pairs().map(|(_, value)| value));
-    Some(words.join(" "))
+    test.headline(row.limited_by)
 }
 
 /// A taught tool may print one metric in units that cannot be converted. Each of those gets a column of its own.
@@ -97,7 +91,7 @@ impl<'r> Overview<'r> {
 
         let mut by_card: BTreeMap<_, BTreeMap<String, &ReportRow>> = BTreeMap::new();
         for (row, column) in candidates {
-            let shown = by_card.entry(row.card()).or_default().entry(column).or_insert(row);
+            let shown = by_card.entry(row.line()).or_default().entry(column).or_insert(row);
             if claim_to_cell(row) > claim_to_cell(shown) {
                 *shown = row;
             }
@@ -105,6 +99,7 @@ impl<'r> Overview<'r> {
         let mut lines: Vec<Vec<Option<&ReportRow>>> =
             by_card.values().map(|cells| columns.iter().map(|column| cells.get(column).copied()).collect()).collect();
         lines.sort_by(|left, right| rank(left).partial_cmp(&rank(right)).unwrap_or(Ordering::Equal));
+        lines.sort_by_cached_key(|line| line.iter().flatten().next().and_then(|row| row.time_order()));
         Self { columns, lines, method: by_width.or(headlines.method.map(Method::Described)) }
     }
 

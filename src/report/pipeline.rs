@@ -1,122 +1,218 @@
-//! The polars pipeline that normalizes and aggregates.
+//! Makes a report: picks and groups the records, and has polars normalize and aggregate them.
+
+use std::sync::Arc;
 
 use anyhow::Result;
-use foldhash::{HashMap, HashSet};
+use compact_str::CompactString;
 use polars::prelude::*;
+use rayon::prelude::*;
 
-use super::row::natural_order;
-use super::{Data, LeftOut, Normalize, Report, ReportRow, heads};
-use crate::record::{Filter, Id};
+use super::conditions::Selection;
+use super::facts::Facts;
+use super::grouping::{Grouping, NO_GROUP};
+use super::head::Head;
+use super::normalize::Scaling;
+use super::pool::{Pool, Pools};
+use super::{Data, Field, Normalize, Query, Report, ReportRow};
+use crate::record::Bound;
 use crate::store::schema::Records;
 
+/// A clock is printed in whole MHz and a bandwidth is rounded, so a figure this little above its peak is at it.
+const ROUNDING: f64 = 1.005;
+
+/// The records of a command, read once for any number of reports.
+pub(crate) struct Results {
+    facts: Arc<Facts>,
+    values: Vec<f64>,
+    /// The upper ends of typed ranges, if there are any.
+    range_ends: Option<Column>,
+}
+
+#[derive(Clone, Copy, Default)]
 struct Figures {
-    all: usize,
-    usable: usize,
     median: f64,
     min: f64,
     max: f64,
 }
 
-fn divisor(normalize: Normalize) -> Expr {
-    let units = || col("compute_units").cast(DataType::Float64);
-    match normalize {
-        Normalize::None => lit(1.0),
-        Normalize::PerCu => units(),
-        Normalize::PerClock => units() * col("clock_mhz"),
-        Normalize::Peak => col("peak"),
+impl Data {
+    pub fn results(&self) -> Result<Results> {
+        let parts = self.records()?;
+        let (facts, numbers) = rayon::join(|| Facts::read(&parts, &self.tools), || numbers(&parts));
+        let (values, range_ends) = numbers?;
+        Ok(Results { facts: Arc::new(facts?), values, range_ends })
     }
 }
 
-fn aggregate(records: &[Records], normalize: Normalize) -> Result<HashMap<Id, Figures>> {
-    let Some((first, rest)) = records.split_first() else { return Ok(HashMap::default()) };
-    let mut numbers = first.numbers.clone();
-    for more in rest {
-        numbers.vstack_mut(&more.numbers)?;
+fn numbers(parts: &[Records]) -> Result<(Vec<f64>, Option<Column>)> {
+    let mut values = Vec::with_capacity(parts.iter().map(|part| part.numbers.height()).sum());
+    let mut range_ends = Column::new_empty("value_max".into(), &DataType::Float64);
+    for part in parts {
+        part.numbers.column("value")?.f64()?.data_views().for_each(|chunk| values.extend_from_slice(chunk));
+        range_ends.append(part.numbers.column("value_max")?)?;
     }
-    let value = || col("value");
-    let by_series = numbers
-        .lazy()
-        .select([col("series"), value() / divisor(normalize), col("value_max") / divisor(normalize)])
-        .group_by([col("series")])
-        .agg([
-            len().alias("all"),
-            value().count().alias("usable"),
-            value().median().alias("median"),
-            value().min().alias("min"),
-            value().max().alias("max"),
-            col("value_max").max(),
-        ])
-        .collect()?;
-    let number = |name: &str| -> Result<Vec<f64>> {
-        Ok(by_series.column(name)?.cast(&DataType::Float64)?.f64()?.iter().map(Option::unwrap_or_default).collect())
-    };
-    let (all, usable, median, min, max, range_end) =
-        (number("all")?, number("usable")?, number("median")?, number("min")?, number("max")?, number("value_max")?);
-    let figures = |at: usize| Figures {
-        all: all[at] as usize,
-        usable: usable[at] as usize,
-        median: median[at],
-        min: min[at],
-        max: max[at].max(range_end[at]),
-    };
-    Ok(by_series
-        .column("series")?
-        .u64()?
-        .iter()
-        .flatten()
-        .enumerate()
-        .map(|(at, series)| (Id(series), figures(at)))
-        .collect())
+    let has_ranges = range_ends.null_count() < range_ends.len();
+    Ok((values, has_ranges.then_some(range_ends)))
 }
 
-impl Report {
-    pub fn new(data: &Data, normalize: Normalize, filter: &Filter) -> Result<Self> {
-        let (records, tools) = (&data.records()?, &data.tools);
-        let describe = || -> Result<Vec<ReportRow>> {
-            let mut seen: HashSet<Id> = HashSet::default();
-            let mut rows = Vec::new();
-            for part in records {
-                rows.extend(heads::rows(&part.heads, &|name| tools.benchmark(name), |series| seen.insert(series))?);
-            }
-            heads::unify_spellings(&mut rows);
-            Ok(rows)
-        };
-        let (figures, rows) = rayon::join(|| aggregate(records, normalize), describe);
-        let (figures, mut report) = (figures?, Self { normalize, ..Self::default() });
-        for mut row in rows? {
-            report.note_test(&row);
-            if !filter.keeps_test(&row.benchmark, &row.metric, &row.params)
-                || !filter.keeps_device(row.device.as_deref(), row.chip.as_deref())
-            {
-                continue;
-            }
-            let figures = &figures[&row.series];
-            let reason = normalize.excludes(&row);
-            report.leave_out(
-                &row,
-                reason.unwrap_or(LeftOut::NoLimit),
-                figures.all - if reason.is_some() { 0 } else { figures.usable },
-            );
-            if reason.is_none() && figures.usable > 0 {
-                let work = normalize.count_work(&mut row);
-                let (unit, scale) = normalize.unit(&row);
-                let scale = scale / work;
-                row.unit = unit;
-                (row.runs, row.median, row.min, row.max) =
-                    (figures.usable, figures.median / scale, figures.min / scale, figures.max / scale);
-                report.rows.push(row);
-            }
+/// Infinite where none is known, and for a broadcast or data that a cache holds, which may well pass theirs.
+fn binding_peak(head: &Head) -> f64 {
+    let is_binding = !matches!(head.limited_by, Bound::Broadcast | Bound::Cache);
+    head.peak.filter(|_| is_binding).unwrap_or(f64::INFINITY)
+}
+
+impl Results {
+    pub fn report(&self, query: &Query<'_>) -> Result<Report> {
+        let mut by: Vec<Field> = Vec::new();
+        for name in query.by.iter().filter(|_| !self.values.is_empty()) {
+            let field = Field::named(name, &self.facts)?;
+            by.extend((!by.contains(&field)).then_some(field));
         }
-        report.rows.sort_unstable_by(|left, right| {
-            let by_test = (&left.benchmark, left.measure())
-                .cmp(&(&right.benchmark, right.measure()))
-                .then_with(|| natural_order(left.params.as_str(), right.params.as_str()));
-            by_test
-                .then_with(|| right.goodness().total_cmp(&left.goodness()))
-                .then_with(|| left.card().cmp(&right.card()))
+        self.report_by(query, by)
+    }
+
+    /// As [`Self::report`], by these fields in place of the query's.
+    pub fn report_by(&self, query: &Query<'_>, by: Vec<Field>) -> Result<Report> {
+        let mut report = Report { normalize: query.normalize, ..Report::default() };
+        let mut grouping = Grouping::new(&by, &self.facts);
+        let mut groups = self.groups(query, &mut grouping, &mut report)?;
+        let scalings: Vec<Scaling> = self.facts.heads.iter().map(|head| query.normalize.scaling(head)).collect();
+        let count = grouping.group_count();
+        let best_of = query.best.then(|| self.keep_best(&mut groups, count, &scalings));
+
+        let (figures, (members, starts)) =
+            rayon::join(|| self.aggregate(&groups, count, &scalings), || members(&groups, count));
+        let (figures, pools) = (figures?, Arc::new(Pools::new(Arc::clone(&self.facts), by, members)));
+        let pool = |group: usize| Pool { all: Arc::clone(&pools), members: starts[group]..starts[group + 1] };
+        let first_head = |group: usize| self.facts.records[pools.members[starts[group] as usize] as usize].0 as usize;
+        let badness = |group: usize| -self.facts.heads[first_head(group)].better.merit(figures[group].median);
+        let mut order: Vec<_> = (0..count).map(|group| (grouping.order(group), badness(group), group)).collect();
+        order.par_sort_unstable_by(|((left_test, left_tie), left, _), ((right_test, right_tie), right, _)| {
+            left_test.cmp(right_test).then(left.total_cmp(right)).then(left_tie.cmp(right_tie))
         });
-        report.left_out.values_mut().for_each(|(_, devices)| devices.sort());
-        report.tests.values_mut().for_each(|metrics| metrics.sort());
+
+        let shown = self.shown_heads(query.normalize);
+        let peaks: Vec<f64> = self.facts.heads.iter().map(binding_peak).collect();
+        let row = |(_, _, group): (_, _, usize)| {
+            let (pool, Figures { median, min, max }) = (pool(group), figures[group]);
+            let head_of = |record: &u32| self.facts.records[*record as usize].0 as usize;
+            let (first, unit) = &shown[first_head(group)];
+            let mut others: Vec<usize> =
+                pool.records().iter().map(head_of).filter(|own| *own != first_head(group)).collect();
+            others.sort_unstable();
+            others.dedup();
+            let mut head = Arc::clone(first);
+            others.into_iter().for_each(|other| Arc::make_mut(&mut head).pool_with(&shown[other].0));
+            let shares = pool.records().iter().map(|record| self.values[*record as usize] / peaks[head_of(record)]);
+            let (above_peak, most_of_peak) =
+                (shares.clone().filter(|share| *share > ROUNDING).count(), shares.fold(0.0, f64::max));
+            let runs = pool.records().len();
+            let best_of = best_of.as_ref().map(|counts| counts[group]);
+            ReportRow { head, pool, runs, median, min, max, unit: unit.clone(), above_peak, most_of_peak, best_of }
+        };
+        report.rows = order.into_par_iter().map(row).collect();
         Ok(report)
     }
+
+    /// Each head as the rows show it, with their unit.
+    fn shown_heads(&self, normalize: Normalize) -> Vec<(Arc<Head>, CompactString)> {
+        let shown = |head: &Head| {
+            (Arc::new(Head { dimension: normalize.dimension(head), ..head.clone() }), normalize.unit(head))
+        };
+        self.facts.heads.par_iter().map(shown).collect()
+    }
+
+    /// The group of each record. Notes in the report what there is, and what passes the filter and is still left out.
+    fn groups(&self, query: &Query<'_>, grouping: &mut Grouping, report: &mut Report) -> Result<Vec<u32>> {
+        let (heads, selection) = (&self.facts.heads, Selection::new(query.filter, &self.facts)?);
+        let reason = |(index, head)| query.normalize.excludes(head).filter(|_| selection.keeps_head(index));
+        let reasons: Vec<_> = (0..).zip(heads).map(reason).collect();
+        let mut left_out = vec![0; heads.len()];
+        let group = |record: &(u32, u32)| match reasons[record.0 as usize] {
+            _ if !selection.keeps(*record) => NO_GROUP,
+            None => grouping.group_of(*record),
+            Some(_) => {
+                left_out[record.0 as usize] += 1;
+                NO_GROUP
+            }
+        };
+        let groups = self.facts.records.iter().map(group).collect();
+        for ((head, reason), count) in heads.iter().zip(reasons).zip(left_out) {
+            report.note_test(head);
+            reason.into_iter().for_each(|reason| report.leave_out(head, reason, count));
+        }
+        report.left_out.values_mut().for_each(|(_, devices)| devices.sort());
+        report.tests.values_mut().for_each(|metrics| metrics.sort());
+        Ok(groups)
+    }
+
+    /// Leaves each group its best record, and returns how many it had. Of equal ones the earliest is the best.
+    fn keep_best(&self, groups: &mut [u32], count: usize, scalings: &[Scaling]) -> Vec<usize> {
+        let standing = |record: usize| {
+            let (head, occasion) = self.facts.records[record];
+            let merit = self.facts.heads[head as usize].better.merit(scalings[head as usize].of(self.values[record]));
+            let occasion = &self.facts.occasions[occasion as usize];
+            (merit, std::cmp::Reverse((occasion.date.is_none(), &occasion.date, &occasion.file)))
+        };
+        let (mut best, mut sizes) = (vec![None; count], vec![0; count]);
+        for (record, group) in groups.iter_mut().enumerate().filter(|(_, group)| **group != NO_GROUP) {
+            let group = std::mem::replace(group, NO_GROUP) as usize;
+            sizes[group] += 1;
+            if best[group].is_none_or(|known| standing(record) > standing(known)) {
+                best[group] = Some(record);
+            }
+        }
+        (0..).zip(best.into_iter().flatten()).for_each(|(group, record)| groups[record] = group);
+        sizes
+    }
+
+    fn aggregate(&self, groups: &[u32], count: usize, scalings: &[Scaling]) -> Result<Vec<Figures>> {
+        let kept = || (0..groups.len()).filter(|record| groups[*record] != NO_GROUP);
+        let numbers = |name: &str, all: Vec<f64>| Float64Chunked::from_vec(name.into(), all).into_column();
+        let scaling = |record: usize| scalings[self.facts.records[record].0 as usize];
+        let scaled = |value: Expr| value * col("factor") / col("divisor");
+        let mut columns = vec![
+            UInt32Chunked::from_vec("group".into(), kept().map(|record| groups[record]).collect()).into_column(),
+            numbers("value", kept().map(|record| self.values[record]).collect()),
+            numbers("factor", kept().map(|record| scaling(record).factor).collect()),
+            numbers("divisor", kept().map(|record| scaling(record).divisor).collect()),
+        ];
+        let mut highest = col("value");
+        if let Some(ends) = &self.range_ends {
+            let ends = ends.f64()?.iter().zip(&self.values).zip(groups).filter(|(_, group)| **group != NO_GROUP);
+            columns
+                .push(numbers("value_max", ends.map(|((end, value), _)| end.unwrap_or(*value).max(*value)).collect()));
+            highest = col("value_max");
+        }
+        let by_group = DataFrame::new(columns[0].len(), columns)?
+            .lazy()
+            .select([col("group"), scaled(col("value")), scaled(highest).alias("highest")])
+            .group_by([col("group")])
+            .agg([col("value").median().alias("median"), col("value").min().alias("min"), col("highest").max()])
+            .collect()?;
+        let figure = |name: &str| -> Result<Vec<f64>> {
+            Ok(by_group.column(name)?.f64()?.data_views().flatten().copied().collect())
+        };
+        let (median, min, max) = (figure("median")?, figure("min")?, figure("highest")?);
+        let mut figures = vec![Figures::default(); count];
+        for (at, group) in by_group.column("group")?.u32()?.data_views().flatten().enumerate() {
+            figures[*group as usize] = Figures { median: median[at], min: min[at], max: max[at] };
+        }
+        Ok(figures)
+    }
+}
+
+/// The records group by group, and where each group starts among them.
+fn members(groups: &[u32], count: usize) -> (Vec<u32>, Vec<u32>) {
+    let kept =
+        || (0..).zip(groups).filter(|(_, group)| **group != NO_GROUP).map(|(record, group)| (record, *group as usize));
+    let mut starts = vec![0; count + 1];
+    kept().for_each(|(_, group)| starts[group + 1] += 1);
+    (0..count).for_each(|group| starts[group + 1] += starts[group]);
+    let (mut members, mut next) = (vec![0; starts[count] as usize], starts.clone());
+    for (record, group) in kept() {
+        members[next[group] as usize] = record;
+        next[group] += 1;
+    }
+    (members, starts)
 }

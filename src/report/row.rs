@@ -1,82 +1,72 @@
 //! One row of a report.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use serde::Serialize;
+use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use crate::record::{
-    Architecture, Basis, Benchmark, Better, Bound, Dimension, Id, Megahertz, Origin, Params, Status, Test, Vendor,
-};
+use super::field::Field;
+use super::head::Head;
+use super::pool::Pool;
+use crate::record::decimal_fraction;
 
-/// One device, unit count, clock, clock basis, origin, benchmark, metric and parameter set.
+/// One benchmark, metric and parameter set, on one card at one clock or on whatever `--by` names.
 /// Serializes as `agg report --format json` prints it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct ReportRow {
-    pub device: Option<CompactString>,
-    pub benchmark: CompactString,
-    pub metric: CompactString,
-    pub params: Params,
-    pub compute_units: Option<u32>,
-    pub clock_mhz: Option<Megahertz>,
-    pub clock_basis: Option<Basis>,
-    pub origin: Origin,
+    /// What its runs share.
+    pub(super) head: Arc<Head>,
+    pub pool: Pool,
     pub runs: usize,
     pub median: f64,
     pub min: f64,
     pub max: f64,
     pub unit: CompactString,
-    pub unit_name: CompactString,
-    pub vendor: Vendor,
-    pub chip: Option<CompactString>,
-    pub limited_by: Bound,
-    /// `gpu`, `cpu`, or `emulated` for local memory that lies in DRAM.
-    pub kind: CompactString,
-    /// Where a row of an unknown device comes from.
-    pub place: Option<String>,
-    #[serde(skip)]
-    pub series: Id,
-    #[serde(skip)]
-    pub description: Arc<Benchmark>,
-    #[serde(skip)]
-    pub status: Status,
-    #[serde(skip)]
-    pub dimension: Dimension,
-    #[serde(skip)]
-    pub base_unit: CompactString,
-    #[serde(skip)]
-    pub better: Better,
-    #[serde(skip)]
-    pub architecture: Option<&'static Architecture>,
-    #[serde(skip)]
-    pub peak: Option<f64>,
-    #[serde(skip)]
-    pub peak_per_clock: Option<f64>,
+    /// How many of the runs are above their peak.
+    pub above_peak: usize,
+    /// The highest share of its peak that a run has reached, or zero where none is known.
+    pub most_of_peak: f64,
+    /// With `--best`, the number of runs that this one is the best of.
+    pub best_of: Option<usize>,
+}
+
+impl Deref for ReportRow {
+    type Target = Head;
+
+    fn deref(&self) -> &Head {
+        &self.head
+    }
 }
 
 impl ReportRow {
-    pub fn test(&self) -> Test<'_> {
-        Test { benchmark: &self.description, metric: &self.metric, params: &self.params }
+    /// The keys that every row has in JSON.
+    pub const KEYS: &str = "device benchmark metric params compute_units clock_mhz clock_basis origin runs median min \
+        max unit unit_name vendor chip limited_by kind place above_peak differs best_of url";
+
+    /// The fields of `--by`.
+    pub fn by(&self) -> &[Field] {
+        &self.pool.all.by
+    }
+
+    /// Its value of each field of `--by`.
+    pub fn slice(&self) -> impl Iterator<Item = (&Field, Option<CompactString>)> {
+        self.by().iter().map(|field| (field, self.pool.value(field)))
     }
 
     /// The same for the rows that one line of an overview holds.
-    pub fn card(&self) -> impl Ord + use<'_> {
+    pub fn line(&self) -> impl Ord + use<'_> {
+        let slice: Vec<Option<CompactString>> =
+            self.slice().map(|(_, value)| value.map(|own| own.to_lowercase())).collect();
+        let workload: Vec<_> = self.test().workload().collect();
         (
-            self.device.as_deref(),
-            self.place.as_deref(),
-            self.compute_units,
-            self.clock_mhz.map(|clock| clock.0.to_bits()),
-            self.clock_basis,
-            self.origin,
+            self.by().is_empty().then(|| self.card()),
+            slice,
+            &self.place,
             self.test().gpus(),
-            self.test().workload().collect::<Vec<_>>(),
+            workload,
             self.test().marks(),
         )
-    }
-
-    /// Rows of one benchmark can be ranked together if this is equal. Figures in different units never are.
-    pub fn measure(&self) -> (&str, &str, bool) {
-        (&self.metric, &self.base_unit, self.better == Better::Lower)
     }
 
     /// Higher is better, also for a time.
@@ -84,19 +74,77 @@ impl ReportRow {
         self.better.merit(self.median)
     }
 
-    /// The bytes or operations that one token or the like takes, for a figure that counts those.
-    pub fn work(&self) -> Option<f64> {
-        self.test().expectation().work.map(f64::from)
+    /// Puts rows in the order of time, where the first field of `--by` has one. Those without a value come last.
+    pub fn time_order(&self) -> Option<impl Ord + use<>> {
+        let (field, value) = self.slice().next().filter(|(field, _)| field.is_in_time())?;
+        let year = self.architecture.filter(|_| *field == Field::Architecture).map(|own| own.first_year);
+        Some((value.is_none(), year, value))
     }
 
-    pub fn is_estimate(&self) -> bool {
-        self.clock_basis == Some(Basis::Catalog)
+    /// The distinct limits of its runs' hardware, for each unit and clock.
+    pub fn limits_per_clock(&self) -> Vec<f64> {
+        if self.peak_per_clock.is_some() || self.runs == 1 {
+            return Vec::from_iter(self.peak_per_clock);
+        }
+        let mut limits: Vec<f64> = self.pool.heads().filter_map(|head| head.peak_per_clock).collect();
+        limits.sort_by(f64::total_cmp);
+        limits.dedup();
+        limits
+    }
+
+    /// The address of the post, if all its runs have the same.
+    pub fn url(&self) -> Option<&str> {
+        let mut urls = self.pool.occasions().map(|occasion| occasion.url.as_deref());
+        urls.next()?.filter(|first| urls.all(|url| url == Some(first)))
     }
 }
 
-/// Orders `bytes=900` before `bytes=1000`, and `float8` before `float16`.
-pub(super) fn natural_order(left: &str, right: &str) -> std::cmp::Ordering {
-    let common = left.bytes().zip(right.bytes()).take_while(|(left, right)| left == right).count();
-    let digits = |text: &str| text.as_bytes()[common..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-    digits(left).cmp(&digits(right)).then_with(|| left.cmp(right))
+impl Serialize for ReportRow {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("device", &self.device)?;
+        map.serialize_entry("benchmark", &self.benchmark)?;
+        map.serialize_entry("metric", &self.metric)?;
+        map.serialize_entry("params", &self.params)?;
+        map.serialize_entry("compute_units", &self.compute_units)?;
+        map.serialize_entry("clock_mhz", &self.clock_mhz)?;
+        map.serialize_entry("clock_basis", &self.clock_basis)?;
+        map.serialize_entry("origin", &self.origin)?;
+        map.serialize_entry("runs", &self.runs)?;
+        map.serialize_entry("median", &self.median)?;
+        map.serialize_entry("min", &self.min)?;
+        map.serialize_entry("max", &self.max)?;
+        map.serialize_entry("unit", &self.unit)?;
+        map.serialize_entry("unit_name", &self.unit_name)?;
+        map.serialize_entry("vendor", &self.vendor)?;
+        map.serialize_entry("chip", &self.chip)?;
+        map.serialize_entry("limited_by", &self.limited_by)?;
+        map.serialize_entry("kind", &self.kind)?;
+        map.serialize_entry("place", &self.place())?;
+        map.serialize_entry("above_peak", &self.above_peak)?;
+        map.serialize_entry("differs", &Counts(self))?;
+        map.serialize_entry("best_of", &self.best_of)?;
+        map.serialize_entry("url", &self.url())?;
+        for (field, value) in self.slice().filter(|(field, _)| !Self::KEYS.split(' ').any(|key| key == field.name())) {
+            match value
+                .as_deref()
+                .filter(|_| field.is_number())
+                .map(|text| (text.parse::<u64>(), decimal_fraction(text)))
+            {
+                Some((Ok(whole), _)) => map.serialize_entry(field.name(), &whole)?,
+                Some((_, Some(number))) => map.serialize_entry(field.name(), &number)?,
+                _ => map.serialize_entry(field.name(), &value)?,
+            }
+        }
+        map.end()
+    }
+}
+
+/// Each field in which a row's runs differ, with the number of its values.
+struct Counts<'r>(&'r ReportRow);
+
+impl Serialize for Counts<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.pool.differences().iter().map(|own| (own.field.name(), own.values.len())))
+    }
 }

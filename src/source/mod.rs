@@ -1,6 +1,7 @@
 //! The files and pipes that a command is given, and which of several copies a figure counts in.
 
 pub(crate) mod copies;
+pub(crate) mod corrections;
 mod files;
 pub(crate) mod outline;
 

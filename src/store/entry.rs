@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::former::{FormerPosts, FormerRecords};
 use crate::read::Reading;
-use crate::record::{Content, Correction, FixedIds, Id, Origin, Parsed, ReadDocument};
+use crate::record::{Content, Correction, EarlierLabels, FixedIds, Id, Labels, Origin, Parsed, ReadDocument};
 use crate::source;
 use crate::source::copies::Standing;
 use crate::source::outline::Outline;
@@ -30,6 +30,9 @@ pub(super) struct Entry {
     pub is_live: bool,
     pub source: Option<String>,
     pub supplied: Correction,
+    /// For a log that has grown, the labels that its earlier parts were ingested with.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_labels: Vec<EarlierLabels>,
     /// The TOML of the taught tools that it is read with.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub definitions: Vec<String>,
@@ -76,6 +79,7 @@ impl Entry {
         Reading {
             tools: base.stored_tools(&self.definitions),
             supplied: self.supplied.clone(),
+            earlier_labels: self.earlier_labels.clone(),
             fixed_ids: Arc::clone(&self.fixed_ids),
             source: self.source.clone(),
             origin: if self.is_live { Origin::Live } else { Origin::Ingested },
@@ -92,6 +96,21 @@ impl Entry {
             }
         }
         self.definitions.sort();
+    }
+
+    /// Takes over what an earlier copy was ingested with. Where this text has `grown` from that one, the old lines keep
+    /// their labels, and the new ones do not get the old date.
+    pub fn inherit_supplied(&mut self, earlier: &Self, grown: Option<&[u8]>) {
+        let mut inherited = earlier.supplied.clone();
+        self.earlier_labels.clone_from(&earlier.earlier_labels);
+        if let Some(text) = grown {
+            inherited.labels.0.remove(Labels::DATE);
+            if self.supplied.labels.over(&inherited.labels) != earlier.supplied.labels {
+                let last_line = text[..earlier.length].split_inclusive(|byte| *byte == b'\n').count() as u32;
+                self.earlier_labels.push(EarlierLabels { last_line, labels: earlier.supplied.labels.clone() });
+            }
+        }
+        self.supplied = self.supplied.over(&inherited);
     }
 
     /// What the pack holds in this text's place, damaged or not.

@@ -180,7 +180,8 @@ impl Writer {
         let first_reading = (entry.id, entry.supplied.clone(), Arc::clone(&entry.fixed_ids));
         let (mut change, earlier) = self.compare(&entry, &text, known)?;
         if let Some(earlier) = &earlier {
-            (entry.id, entry.supplied) = (earlier.id, entry.supplied.over(&earlier.supplied));
+            entry.id = earlier.id;
+            entry.inherit_supplied(earlier, (change == Change::Grown).then_some(&text));
             entry.fixed_ids = Arc::clone(&earlier.fixed_ids);
             if change == Change::AnotherCopy {
                 Arc::make_mut(&mut entry.fixed_ids).pins.clear();
@@ -216,7 +217,8 @@ impl Writer {
         }
 
         let reading = entry.reading(&self.store.reading);
-        let is_read_again = first_reading != (entry.id, entry.supplied.clone(), Arc::clone(&entry.fixed_ids));
+        let is_read_again = first_reading != (entry.id, entry.supplied.clone(), Arc::clone(&entry.fixed_ids))
+            || !entry.earlier_labels.is_empty();
         if is_read_again {
             parsed = reading.parse(entry.id, &entry.name, &text)?;
         }

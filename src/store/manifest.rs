@@ -27,7 +27,7 @@ pub(super) struct Shard {
     pub damaged: usize,
     pub bytes: usize,
     pub rows: usize,
-    /// This many rows at the start are each the first of a series.
+    /// This many rows make up the front of the file of records.
     pub series: usize,
     /// The definitions of all the shard's entries, so that a report need not read the index for them.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]

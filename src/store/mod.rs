@@ -13,9 +13,9 @@ mod settle;
 mod texts;
 mod writer;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fs, io};
 
 use anyhow::{Context, Result};
@@ -24,12 +24,13 @@ use rayon::prelude::*;
 
 pub(crate) use entry::ids_in;
 pub(crate) use ingest::{Change, Ingested};
+pub(crate) use origins::relative_path;
 pub(crate) use repair::repair;
 pub(crate) use writer::{Committed, Writer};
 
 use crate::catalog::Catalog;
 use crate::read::Reading;
-use crate::record::{Id, ListingRow, ReadDocument};
+use crate::record::{Correction, Id, ListingRow, ReadDocument};
 use disk::{Disk, FileKind, StoreFile};
 use entry::Entry;
 use manifest::{Manifest, Shard};
@@ -62,12 +63,20 @@ pub(crate) fn ingested_files(root: &Path) -> Vec<PathBuf> {
     with_results.filter_map(|entry| Some(root.join(entry.relative_path?))).collect()
 }
 
+pub(crate) struct IngestOptions {
+    /// Where the file is, if the text came from one and was given no `--source`.
+    pub path: Option<PathBuf>,
+    pub supplied: Correction,
+}
+
 /// One committed state. While it is open, no writer removes its files.
 pub(crate) struct Store {
     disk: Disk,
     manifest: Manifest,
     reading: Reading,
     notify: Notify,
+    /// The files of records that were read to check them, kept for the report that usually follows.
+    checked: Mutex<HashMap<Id, Vec<u8>>>,
 }
 
 impl Store {
@@ -118,7 +127,7 @@ impl Store {
 
     fn with(disk: Disk, manifest: Manifest, catalog: &Arc<Catalog>, notify: Notify) -> Self {
         let reading = Reading { corrections: Arc::new(manifest.corrections.clone()), ..Reading::new(catalog) };
-        Self { disk, manifest, reading, notify }
+        Self { disk, manifest, reading, notify, checked: Mutex::default() }
     }
 
     fn is_current(&self) -> bool {
@@ -127,8 +136,18 @@ impl Store {
     }
 
     fn has_records(&self, shard: &Shard) -> bool {
-        let files = [FileKind::Records.file(shard.records), FileKind::Listings.file(shard.listings)];
-        files.into_iter().all(|file| self.disk.read(file).is_some())
+        let Some(records) = self.disk.read(FileKind::Records.file(shard.records)) else { return false };
+        self.checked().insert(shard.records, records);
+        self.disk.read(FileKind::Listings.file(shard.listings)).is_some()
+    }
+
+    fn checked(&self) -> MutexGuard<'_, HashMap<Id, Vec<u8>>> {
+        self.checked.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn records_file(&self, shard: &Shard) -> Result<Vec<u8>> {
+        let checked = self.checked().remove(&shard.records);
+        checked.map_or_else(|| self.read(FileKind::Records.file(shard.records)), Ok)
     }
 
     /// The damage that is known without reading the texts.
@@ -173,6 +192,15 @@ impl Store {
 
     /// Every text with the records that count, by name. The copies of a document come in the order of their ingests.
     pub fn documents(&self) -> Result<Vec<ReadDocument>> {
+        self.documents_without(&self.manifest.corrections)
+    }
+
+    pub fn documents_with_removed(&self) -> Result<Vec<ReadDocument>> {
+        self.documents_without(&BTreeMap::new())
+    }
+
+    fn documents_without(&self, removals: &BTreeMap<Id, Correction>) -> Result<Vec<ReadDocument>> {
+        self.checked().clear();
         let (mut entries, mut documents) = (Vec::new(), Vec::new());
         for shard in &self.manifest.shards {
             let mut own = self.entries(shard)?;
@@ -196,7 +224,7 @@ impl Store {
                 (self.notify)(entry.damage_notice());
             }
             (document.copy, document.is_damaged) = (Some(entry.copy()), entry.derived.is_damaged);
-            entry.keep_counted(&mut document, corrections);
+            entry.keep_counted(&mut document, removals);
             all.push(((entry.sequence, entry.checksum), document));
         }
         all.sort_by(|left, right| (&left.1.name, left.0).cmp(&(&right.1.name, right.0)));
@@ -205,9 +233,7 @@ impl Store {
 
     pub fn records(&self) -> Result<Vec<Records>> {
         let filled = self.manifest.shards.par_iter().filter(|shard| shard.rows > 0);
-        filled
-            .map(|shard| Records::from_parquet(&self.read(FileKind::Records.file(shard.records))?, shard.series))
-            .collect()
+        filled.map(|shard| Records::from_parquet(self.records_file(shard)?, shard.series)).collect()
     }
 
     /// The figure key of every record.
@@ -238,6 +264,22 @@ impl Store {
     /// The targets of the corrections.
     pub fn corrected(&self) -> impl Iterator<Item = Id> {
         self.manifest.corrections.keys().copied()
+    }
+
+    pub fn corrections(&self) -> &BTreeMap<Id, Correction> {
+        &self.manifest.corrections
+    }
+
+    /// What each text was ingested with, by its copy ID.
+    pub fn ingest_options(&self) -> Result<HashMap<Id, IngestOptions>> {
+        let mut options = HashMap::default();
+        for shard in &self.manifest.shards {
+            for entry in self.entries(shard)? {
+                let path = entry.relative_path.as_ref().map(|path| self.disk.root.join(path));
+                options.insert(entry.copy(), IngestOptions { path, supplied: entry.supplied });
+            }
+        }
+        Ok(options)
     }
 
     pub fn document_count(&self) -> usize {

@@ -16,7 +16,7 @@ const TRIED: usize = 16;
 const TWINS_TRIED: usize = 512;
 
 /// The way from the store's folder to a file. Both paths are canonical.
-pub(super) fn relative_path(store: &Path, file: &Path) -> Option<String> {
+pub(crate) fn relative_path(store: &Path, file: &Path) -> Option<String> {
     let shared = store.components().zip(file.components()).take_while(|(one, other)| one == other).count();
     let up = store.components().skip(shared).map(|_| Component::ParentDir);
     let path: PathBuf = up.chain(file.components().skip(shared)).collect();

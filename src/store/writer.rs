@@ -12,7 +12,8 @@ use super::disk::{Disk, FileKind, MANIFEST, StoreFile};
 use super::entry::Entry;
 use super::manifest::{FORMAT, Manifest, Shard};
 use super::pins::{FormerIds, load_with_former_ids};
-use super::{Notify, PARSER_VERSION, Store, is_store, schema};
+use super::schema::RecordsFile;
+use super::{Notify, PARSER_VERSION, Store, is_store};
 use crate::catalog::Catalog;
 use crate::record::{Correction, Id, ListingRow, ReadDocument};
 use crate::source::outline::Mark;
@@ -185,17 +186,17 @@ impl Writer {
         }
     }
 
-    /// `None` takes the target's correction back. `documents` are those that hold the target.
-    pub fn correct(&mut self, target: Id, correction: Option<Correction>, documents: &[Id]) {
+    /// `None` takes the targets' corrections back. `documents` are those that hold the targets.
+    pub fn correct(&mut self, targets: &BTreeSet<Id>, correction: Option<&Correction>, documents: &BTreeSet<Id>) {
         let corrections = &mut self.store.manifest.corrections;
-        match correction {
-            Some(new) => {
-                _ = corrections.insert(target, corrections.get(&target).map_or(new.clone(), |old| new.over(old)))
-            }
-            None => _ = corrections.remove(&target),
+        for target in targets {
+            let old = corrections.remove(target).unwrap_or_default();
+            corrections.extend(correction.map(|new| (*target, new.over(&old))));
         }
         self.store.reading.corrections = Arc::new(corrections.clone());
-        let is_concerned = |entry: &Entry| documents.contains(&entry.id) || entry.derived.corrected.contains(&target);
+        let is_concerned = |entry: &Entry| {
+            documents.contains(&entry.id) || entry.derived.corrected.iter().any(|target| targets.contains(target))
+        };
         for part in &mut self.parts {
             part.is_stale |= part.entries.iter().any(is_concerned);
         }
@@ -207,11 +208,8 @@ impl Writer {
             self.entries().filter(|entry| [entry.id, entry.copy()].contains(&target)).map(Entry::copy).collect();
         let removed: Vec<Entry> = copies.into_iter().filter_map(|copy| self.take_out(copy)).collect();
         let in_use: HashSet<Id> = self.entries().flat_map(|entry| entry.derived.corrected.iter().copied()).collect();
-        for correction in removed.iter().flat_map(|entry| &entry.derived.corrected) {
-            if !in_use.contains(correction) {
-                self.correct(*correction, None, &[]);
-            }
-        }
+        let corrected = removed.iter().flat_map(|entry| &entry.derived.corrected).copied();
+        self.correct(&corrected.filter(|target| !in_use.contains(target)).collect(), None, &BTreeSet::new());
     }
 
     pub(super) fn add(&mut self, mut entry: Entry, document: ReadDocument) -> Result<()> {
@@ -269,20 +267,20 @@ impl Writer {
         }
         marks.extend(entries.iter().flat_map(|entry| entry.derived.outline.ids.as_flattened()));
         let definitions: BTreeSet<String> = entries.iter().flat_map(|entry| &entry.definitions).cloned().collect();
-        let (mut frame, series) = schema::heads_first(&documents)?;
+        let records = RecordsFile::of(&documents)?;
         let (disk, index) = (&mut self.store.disk, serde_json::to_vec(&entries)?);
         disk.write(FileKind::SpareIndex, &index)?;
         let shard = Shard {
             pack: disk.write(FileKind::Pack, &pack)?,
             index: disk.write(FileKind::Index, &index)?,
-            records: disk.write(FileKind::Records, &schema::to_parquet(&mut frame)?)?,
+            records: disk.write(FileKind::Records, &records.bytes)?,
             listings: disk.write(FileKind::Listings, &serde_json::to_vec(&ListingRow::all_in(&documents))?)?,
             marks: disk.write(FileKind::Marks, &marks)?,
             documents: entries.len(),
             damaged: entries.iter().filter(|entry| entry.derived.is_damaged).count(),
             bytes: pack.len(),
-            rows: frame.height(),
-            series,
+            rows: records.rows,
+            series: records.front_rows,
             definitions,
         };
         self.parts.push(Part { shard, entries, is_stale: false });

@@ -12,6 +12,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["alignedTypes"],
         versions: "CUDA 2 to 13",
+        about: "How fast a kernel copies structures of different size and alignment within the card's memory.",
         markers: &["copy throughput"],
         read,
         strays: &[],

@@ -8,7 +8,7 @@ use nom::multi::separated_list1;
 use nom::sequence::delimited;
 
 use super::reader::{Reader, Tool};
-use super::text::{Res, choice, end, fail, fixed, grouped, has, is_elision, number, split, starts, strip, words};
+use super::text::{Res, choice, end, fail, fixed, grouped, has, is_elision, number, split, starts, strip, tidy, words};
 use crate::record::{
     Benchmark, Bound, Dimension, Expectation, Headlines, Limit, Metric, Params, Quantity, Repeats, Role, Status, Unit,
     units,
@@ -18,6 +18,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["BabelStream"],
         versions: "GPU-STREAM 0.9 to BabelStream 6; table, CSV and triad-only, in each unit",
+        about: "The bandwidth of the card's memory, in simple loops over large arrays.",
         markers: &[" (sec)", "n(sec)", "_per_sec", "(seconds):", "triad  "],
         read,
         strays: &[(
@@ -36,6 +37,7 @@ fn benchmark() -> Benchmark {
         // DRAM is as fast in one precision as in the other.
         headlines: Headlines {
             column: Some(|test, _| Some(test.metric.to_owned())),
+            method: Some("best array size and precision"),
             ..Headlines::in_order(&["triad", "copy"])
         },
         has_plain_tests: true,
@@ -122,23 +124,29 @@ impl Preamble {
     }
 }
 
-/// OpenMP runs on the CPU unless it was built to offload, which only the words around the output can tell.
-fn is_on_host(reader: &Reader<'_>) -> bool {
-    let mut above = reader.behind(reader.at, 40).map(|(_, text)| text);
-    let model = above.clone().find_map(|text| strip(text, "implementation:")).unwrap_or_default();
+/// Whether the programming model has no way to reach a GPU.
+fn is_for_cpus(reader: &Reader<'_>, model: &str) -> bool {
     let is_host_backend = |text: &str| {
         let backend = strip(text, "thrust backend:").or(strip(text, "using onedpl backend:"));
         backend.is_some_and(|backend| ["omp", "openmp", "tbb", "cpp"].iter().any(|name| starts(backend, name)))
     };
-    above.clone().any(is_host_backend)
-        || starts(model, "tbb")
-        || starts(model, "serial")
-        || (starts(model, "openmp")
-            && !above.any(|text| ["offload", "target", "=gpu"].iter().any(|word| has(text, word))))
+    above(reader).any(is_host_backend) || starts(model, "tbb") || starts(model, "serial")
+}
+
+/// OpenMP runs on the CPU unless it was built to offload, which only the words around the output can tell.
+fn is_plain_openmp(reader: &Reader<'_>, model: &str) -> bool {
+    starts(model, "openmp")
+        && !above(reader).any(|text| ["offload", "target", "=gpu"].iter().any(|word| has(text, word)))
+}
+
+fn above<'r>(reader: &Reader<'r>) -> impl Iterator<Item = &'r str> {
+    reader.behind(reader.at, 40).map(|(_, text)| text)
 }
 
 fn read(reader: &mut Reader<'_>) {
-    let (start, text, is_on_host) = (reader.at, reader.line(), is_on_host(reader));
+    let (start, text) = (reader.at, reader.line());
+    let model = above(reader).find_map(|text| strip(text, "implementation:")).unwrap_or_default().trim();
+    let (is_for_cpus, is_plain_openmp) = (is_for_cpus(reader, model), is_plain_openmp(reader, model));
     if let Ok((_, ((), unit))) = (words("function"), choice(&UNITS)).parse(text) {
         read_table(reader, unit);
     } else if starts(text, "runtime (seconds):") {
@@ -147,7 +155,8 @@ fn read(reader: &mut Reader<'_>) {
         read_csv(reader);
     }
     if let Some(block) = reader.finish("BabelStream", start) {
-        block.is_on_host = is_on_host;
+        (block.is_on_host, block.may_offload) = (is_for_cpus || is_plain_openmp, !is_for_cpus);
+        block.platform = (!model.is_empty()).then(|| tidy(model));
     }
 }
 

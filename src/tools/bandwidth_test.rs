@@ -23,6 +23,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["bandwidthTest", "oclBandwidthTest"],
         versions: "CUDA 2 to 13; quick, range, shmoo and CSV; one or several devices",
+        about: "How fast data is copied from the host to the card, back, and within the card's memory.",
         markers: &["(bytes)", "dthtest-", "32000000", "33554432"],
         read,
         strays: &[(

@@ -14,6 +14,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["BlackScholes"],
         versions: "SDK 2 to CUDA 13",
+        about: "How many financial options a second the cores price.",
         markers: &["effective memory", "gigaoptions", "goptions/s"],
         read,
         strays: &[],

@@ -9,6 +9,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["clinfo"],
         versions: "the common layout, and AMD's",
+        about: "",
         markers: &["max compute"],
         read,
         strays: &[],
@@ -20,6 +21,7 @@ pub(super) fn ocl_device_query() -> Tool {
     Tool {
         names: &["oclDeviceQuery"],
         versions: "SDK 3 and 4, clDeviceQuery, `clinfo --raw` and `agg run --list`",
+        about: "",
         markers: &["cl_device_name"],
         read: read_constants,
         strays: &[],

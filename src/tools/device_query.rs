@@ -14,6 +14,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["deviceQuery", "deviceQueryDrv"],
         versions: "CUDA 1 to 13",
+        about: "",
         markers: &["revision number", "major/minor", "global memory:", "cores/mp", "capable device"],
         read,
         strays: &[],

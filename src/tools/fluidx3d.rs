@@ -36,6 +36,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &[NAME],
         versions: "1.0 to 3.7, the benchmark build, on one or several GPUs",
+        about: "How many cells a second a fluid simulation updates, which depends on the bandwidth of the card's memory.",
         markers: &["peak mlups"],
         read,
         strays: &[],

@@ -16,6 +16,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: SAMPLES,
         versions: "window titles, and rates or ranges typed under the sample's name",
+        about: "The frames a second that a graphical CUDA sample draws.",
         markers: &["fluids", "mandelbrot", "post processing", "postprocessgl"],
         read,
         strays: &[],

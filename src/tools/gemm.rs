@@ -18,6 +18,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["matrixMul", "matrixMulCUBLAS", "cudaTensorCoreGemm"],
         versions: "SDK 3 to CUDA 13",
+        about: "How fast the card multiplies two matrices.",
         markers: &["gflop/s,", "tflops:"],
         read,
         strays: &[],

@@ -39,6 +39,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &[NAME],
         versions: "0.7 and later, which print a rate",
+        about: "The rate of matrix products that each GPU keeps up under full load.",
         markers: &["proc'd:", "proc’d:"],
         read,
         strays: &[],

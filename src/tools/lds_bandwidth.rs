@@ -10,6 +10,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["LDSBandwidth"],
         versions: "AMD APP SDK 2 and 3, with and without linear write",
+        about: "The bandwidth of local memory, the small and fast store inside each compute unit.",
         markers: &["accesstype", "vectorelements"],
         read,
         strays: &[(

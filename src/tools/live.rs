@@ -17,6 +17,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["agg run"],
         versions: "all",
+        about: "One of agg's own OpenCL kernels, whose result is checked against the host's.",
         markers: &["(spread", "failed its check"],
         read,
         strays: &[],
@@ -147,6 +148,7 @@ fn read(reader: &mut Reader<'_>) {
         }
     }
     let (first, mut start, mut open) = (reader.at, reader.at, None);
+    let platform = reader.ahead(8).find_map(|(_, text)| strip(text, "platform:")).map(tidy);
     loop {
         let (at, text) = (reader.at, reader.line());
         let name = benchmark(text).map(|(name, _)| name).filter(|_| text.contains(':'));
@@ -154,7 +156,7 @@ fn read(reader: &mut Reader<'_>) {
             && let Some(block) = reader.finish(finished, start)
         {
             block.devices.extend((header != Announcement::default()).then(|| header.clone()));
-            block.identity = identity;
+            (block.identity, block.platform) = (identity, platform.clone());
             start = at;
         }
         if reader.is_at_end() || (at > first && starts(text, "agg run")) {

@@ -45,6 +45,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &[NAME],
         versions: "0.3 to 0.5 and later",
+        about: "How fast the card's memory is written and read while it is tested for errors.",
         markers: &["written:", "gb, read:"],
         read,
         strays: &[],

@@ -13,6 +13,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["MersenneTwister"],
         versions: "SDK 2 to 4, and MersenneTwisterGP11213",
+        about: "How many random numbers a second the cores generate.",
         markers: &["gnumbers/s", "randomgpu()"],
         read,
         strays: &[],

@@ -31,6 +31,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &[NAME],
         versions: "2015 to 0.04; CUDA, HIP, OpenCL and SYCL; read-only and alternating",
+        about: "Arithmetic and memory bandwidth, in kernels that mix the two in different shares.",
         markers: &["precision ops"],
         read,
         strays: &[],

@@ -47,7 +47,7 @@ mod vkpeak;
 
 pub(crate) use aligned_types::TYPES as ALIGNED_TYPES;
 pub(crate) use announcement::{Announcement, DeviceRole, announcement, driver_version, is_amd_driver};
-pub(crate) use machine::signs as machine_signs;
+pub(crate) use machine::{host_signs, signs as machine_signs};
 pub(crate) use reader::{Block, Exported, Findings, Listed, RowFacts, Sharing};
 pub(crate) use registry::Registry;
 pub(crate) use taught::{Definition, LARGEST_DEFINITION};

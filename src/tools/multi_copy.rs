@@ -10,6 +10,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["simpleMultiCopy"],
         versions: "CUDA 3 to 13",
+        about: "How fast data moves between the host and the card, alone and while a kernel runs.",
         markers: &["memcpy host", "memcpy device", "serialized execution"],
         read,
         strays: &[],

@@ -14,6 +14,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["nbody"],
         versions: "CUDA 2 to 13, with -benchmark or from the window's title",
+        about: "How fast the cores work out the forces between many bodies.",
         markers: &["billion interactions", "flops per interaction", "bips |", "bodies, total time"],
         read,
         strays: &[(

@@ -30,6 +30,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &[NAME],
         versions: "1.0 to 2.0",
+        about: "Arithmetic in each precision, and the bandwidth of memory and of the link to the host.",
         markers: &["tflops/s", "tiops/s", "coalesced ", "misaligned read", "misaligned ", "bandwidth (send"],
         read,
         strays: &[],

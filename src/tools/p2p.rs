@@ -14,6 +14,7 @@ pub(super) fn matrices() -> Tool {
     Tool {
         names: &["p2pBandwidthLatencyTest"],
         versions: "CUDA 6 to 13, with peer writes and reads",
+        about: "The bandwidth and latency of copies between each pair of GPUs.",
         markers: &["p2p=en", "p2p=di", "p2p= e", "p2p= d", "l bandwidth matrix"],
         read: read_matrices,
         strays: &[(
@@ -31,6 +32,7 @@ pub(super) fn simple() -> Tool {
     Tool {
         names: &["simpleP2P"],
         versions: "CUDA 4 to 13",
+        about: "The bandwidth of direct copies between two GPUs.",
         markers: &["cudamemcpypeer"],
         read: read_simple,
         strays: &[],

@@ -21,6 +21,8 @@ pub(crate) struct Tool {
     /// The programs whose output it reads, as `agg formats` lists them.
     pub names: &'static [&'static str],
     pub versions: &'static str,
+    /// What it measures, in a sentence for someone who has never run it.
+    pub(super) about: &'static str,
     /// Lower-case text that occurs in the tool's output and seldom in prose. A marker of fewer than six bytes
     /// slows the search down. One in quotation marks is a key of the tool's JSON, which is then not searched for posts.
     pub(super) markers: &'static [&'static str],
@@ -63,6 +65,10 @@ pub(crate) struct Block {
     pub label: Option<Box<str>>,
     /// The tool ran on the host, so a card named nearby is not its device.
     pub is_on_host: bool,
+    /// The same program may as well have been built to run on a GPU, which its output does not show.
+    pub may_offload: bool,
+    /// The OpenCL platform, backend or programming model.
+    pub platform: Option<Arc<str>>,
     /// A live run's own ID.
     pub identity: Option<Id>,
     /// The clock that a taught tool printed apart from its device.
@@ -80,6 +86,8 @@ pub(crate) struct RowFacts {
     pub gpu_index: Option<u16>,
     pub driver: Option<Arc<str>>,
     pub node: Option<Arc<str>>,
+    pub platform: Option<Arc<str>>,
+    pub labels: Params,
     pub byline: Byline,
     pub exported: Option<Exported>,
 }
@@ -107,7 +115,9 @@ impl RowFacts {
         let is_same_gpu = (self.gpu_index, &self.driver, &self.node) == (other.gpu_index, &other.driver, &other.node);
         // Two rows without a device may be of two cards.
         let is_known = self.device.is_some() || self.exported.is_some();
-        is_known && is_same_hardware && is_same_gpu && self.byline == other.byline && self.exported == other.exported
+        let is_same_occasion =
+            (&self.byline, &self.platform, &self.labels) == (&other.byline, &other.platform, &other.labels);
+        is_known && is_same_hardware && is_same_gpu && is_same_occasion && self.exported == other.exported
     }
 }
 
@@ -441,6 +451,8 @@ impl<'r> Reader<'r> {
             sharing: Sharing::One,
             label: None,
             is_on_host: false,
+            may_offload: false,
+            platform: None,
             identity: None,
             clock: None,
             row_facts: None,

@@ -12,6 +12,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["reduction"],
         versions: "SDK 2 to CUDA 13",
+        about: "How fast a kernel sums a large array, which depends on the bandwidth of the card's memory.",
         markers: &["throughput =", "reducing array"],
         read,
         strays: &[],

@@ -19,6 +19,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &[NAME],
         versions: "1.0 to 2.6, matrices and tables by size",
+        about: "How fast data is copied between the host and each GPU, and between GPUs.",
         markers: &["peak bandwidth gb/s", "src device id"],
         read,
         strays: &[],

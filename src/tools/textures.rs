@@ -16,6 +16,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["simplePitchLinearTexture", "simpleTexture"],
         versions: "CUDA 2 to 13",
+        about: "How many pixels a second the texture units fetch.",
         markers: &["for pitch", "mpixels/sec"],
         read,
         strays: &[],

@@ -15,6 +15,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["transpose"],
         versions: "SDK 2.2 to CUDA 13",
+        about: "How fast kernels of different cleverness transpose a matrix in memory.",
         markers: &["throughput =", "loop over kernel"],
         read,
         strays: &[],

@@ -21,6 +21,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &[NAME],
         versions: "2021 to 2026",
+        about: "The most arithmetic a second that the card reaches through Vulkan, in each type.",
         markers: &["-scalar", "-vec4 ", "-matrix ", "-dotprod", "copy-h2", "copy-d2"],
         read,
         strays: &[],

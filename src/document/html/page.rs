@@ -35,6 +35,15 @@ struct OpenPost {
     byline: Byline,
     /// The post that it lies in, if it may be no more than that post's body.
     container: Option<usize>,
+    /// Its own address, or the fragment that leads to it.
+    link: Option<String>,
+}
+
+impl OpenPost {
+    /// The ID of a post without an author is made from its address, so that one keeps the page's.
+    fn linked_byline(&self) -> Byline {
+        Byline { url: self.link.clone().filter(|_| self.byline.author.is_some()), ..self.byline.clone() }
+    }
 }
 
 /// What holds for the text in an element.
@@ -159,10 +168,14 @@ impl<'s> Page<'s> {
         } else if scope.quote_depth == 0 && (tag.is_post() || tag.is_aside()) {
             let byline = Byline { author: tag.named_author().map(str::to_owned), ..Byline::default() };
             let container = scope.post.filter(|_| !tag.is_reply() && !tag.is_aside());
-            self.posts.push(OpenPost { byline, container });
+            self.posts.push(OpenPost { byline, container, link: tag.permalink().or_else(|| tag.anchor()) });
             *scope = Scope { post: Some(self.posts.len() - 1), is_in_author: false, is_in_date: false, ..*scope };
         } else if let Some(post) = scope.post.filter(|_| scope.quote_depth == 0) {
-            let byline = &mut self.posts[post].byline;
+            let OpenPost { byline, link, .. } = &mut self.posts[post];
+            // Below the date begins the post's own text, whose links lead to other posts.
+            if link.is_none() && byline.date.is_none() {
+                *link = tag.anchor().or_else(|| tag.permalink());
+            }
             byline.date = byline.date.take().or_else(|| tag.date(scope.is_in_date));
             // Discourse may show the full name first, but its quotations and its JSON go by the user name.
             if let Some(name) = tag.get("data-user-card") {
@@ -274,12 +287,13 @@ impl<'s> Page<'s> {
         authorless.filter_map(|post| post.container).for_each(|container| bodies[container] += 1);
         let mut wholes: Vec<usize> = Vec::new();
         for index in 0..self.posts.len() {
-            let OpenPost { byline, container } = &self.posts[index];
+            let OpenPost { byline, container, link } = &self.posts[index];
             let whole = container
                 .filter(|container| byline.author.is_none() && bodies[*container] == 1)
                 .map(|container| wholes[container]);
             let whole = whole.filter(|whole| self.posts[*whole].byline != Byline::default()).unwrap_or(index);
-            let date = byline.date.clone();
+            let (date, link) = (byline.date.clone(), link.clone());
+            self.posts[whole].link = self.posts[whole].link.take().or(link);
             self.posts[whole].byline.date = self.posts[whole].byline.date.take().or(date);
             wholes.push(whole);
         }
@@ -300,7 +314,7 @@ impl<'s> Page<'s> {
                 last.source_lines.extend(part.source_lines);
                 continue;
             }
-            let byline = post.map(|post| self.posts[post].byline.clone());
+            let byline = post.map(|post| self.posts[post].linked_byline());
             parts.push(PagePart { byline: byline.or((!parts.is_empty()).then(Byline::default)), post, ..part });
         }
         PageText { parts, ..self.content }

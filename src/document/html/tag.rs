@@ -39,6 +39,12 @@ const BODY_CLASSES: &str = "messageText postcontent";
 /// The `id` of a post in vBulletin 3 and Discuz!, whose posts have no class.
 static POST_ID: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^post_?[0-9]+$").expect("the pattern is valid"));
 
+/// Such as `post-412`, `p412`, `msg412`, `elComment_412` or `issuecomment-412`.
+static POST_ANCHOR: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i-u)^(?:p|pid|post|msg|entry|answer|issue|(?:el|issue|discussion|li-|div-)?comment)[-_]?[0-9]+$")
+        .expect("the pattern is valid")
+});
+
 fn is_in(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|known| known == word)
 }
@@ -123,6 +129,23 @@ impl Tag {
     /// The author that the tag of a post or a quotation names.
     pub fn named_author(&self) -> Option<&str> {
         self.first_of(&["data-author", "data-quote", "data-username", "data-ipsquote-username", "author"])
+    }
+
+    /// What leads to this element on its page, if its name is numbered as those of posts are.
+    pub fn anchor(&self) -> Option<String> {
+        // XenForo's own links go by `data-content`.
+        let name = self.first_of(&["data-content", "id"]).or(self.first_of(&["name"]).filter(|_| self.name == "a"))?;
+        POST_ANCHOR.is_match(name).then(|| format!("#{name}"))
+    }
+
+    /// The post's own address, where the tag is Reddit's post or the link around a date.
+    pub fn permalink(&self) -> Option<String> {
+        if let Some(path) = self.first_of(&["permalink", "data-permalink"]).filter(|path| path.starts_with("/r/")) {
+            return Some(format!("https://www.reddit.com{path}"));
+        }
+        let address = self.get("href").filter(|_| self.name == "a")?;
+        let (page, name) = address.split_once('#').filter(|(_, name)| POST_ANCHOR.is_match(name))?;
+        Some(if page.starts_with("http") { address.to_owned() } else { format!("#{name}") })
     }
 
     /// Whether the next text is the author's name.

@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::bars::{Bar, Bars};
-use super::pick::{MOST_CHARTS, Picker};
+use super::pick::{Picker, Ranking};
 use super::{Body, Chart, ChartKind};
 use crate::record::{Bound, median, rounded};
 use crate::render::words::device_label;
 use crate::render::{Scale, count};
-use crate::report::overview::Overview;
 use crate::report::{Normalize, Report, ReportRow};
 
 /// Fewer are as easily told apart in the ranking of the cards.
@@ -18,26 +17,39 @@ const FEWEST_ARCHITECTURES: usize = 4;
 type ByArchitecture<'r> = BTreeMap<(u16, &'r str, Option<u64>), Vec<&'r ReportRow>>;
 
 impl Picker<'_> {
-    /// A chart for each column of the overview, in a normalization that takes a card's size and clock out.
-    pub(super) fn by_architecture(&self) -> Vec<Chart> {
-        if !matches!(self.normalize, Normalize::PerClock | Normalize::Peak) {
+    /// Unless it is asked for, a chart is drawn only in a normalization that takes a card's size and clock out.
+    pub(super) fn by_architecture(&self, rankings: &[Ranking<'_>]) -> Vec<Chart> {
+        let is_asked_for = self.wanted.any_by_architecture;
+        if !is_asked_for && !matches!(self.normalize, Normalize::PerClock | Normalize::Peak) {
             return Vec::new();
         }
-        let overview = Overview::new(self.rows);
-        let columns = overview.columns.iter().enumerate().take(MOST_CHARTS);
-        columns.filter_map(|(index, column)| self.column_by_architecture(column, &overview.ranking(index))).collect()
+        // A metric that no column of the overview has is drawn as it is ranked.
+        let has_headline = self
+            .rows
+            .iter()
+            .any(|row| row.test().headline(row.limited_by).is_some() && row.test().width_parameter().is_none());
+        let headlines = has_headline.then(|| self.headlines());
+        headlines
+            .as_deref()
+            .unwrap_or(rankings)
+            .iter()
+            .filter_map(|ranking| self.ranking_by_architecture(ranking))
+            .collect()
     }
 
-    fn column_by_architecture(&self, column: &str, rows: &[&ReportRow]) -> Option<Chart> {
-        let mut groups = ByArchitecture::new();
-        for row in rows.iter().filter(|row| row.kind == "gpu" && is_the_architectures(row.limited_by)) {
+    fn ranking_by_architecture(&self, Ranking { subject, rows, .. }: &Ranking<'_>) -> Option<Chart> {
+        let (mut groups, is_asked_for) = (ByArchitecture::new(), self.wanted.any_by_architecture);
+        for row in
+            rows.iter().filter(|row| row.is_kind("gpu") && (is_asked_for || is_the_architectures(row.limited_by)))
+        {
             let limit = row.peak_per_clock.filter(|_| self.normalize == Normalize::PerClock);
             if let Some(architecture) = row.architecture {
                 let key = (architecture.first_year, architecture.name.as_str(), limit.map(f64::to_bits));
                 groups.entry(key).or_default().push(row);
             }
         }
-        let scale = Scale::of(rows.first().filter(|_| groups.len() >= FEWEST_ARCHITECTURES)?, self.normalize);
+        let fewest = if is_asked_for { 1 } else { FEWEST_ARCHITECTURES };
+        let scale = Scale::of(rows.first().filter(|_| groups.len() >= fewest)?, self.normalize);
         let bar = |((year, name, limit), rows): (&(u16, &str, Option<u64>), &Vec<&ReportRow>)| {
             let cards: BTreeSet<String> = rows.iter().map(|row| device_label(row)).collect();
             let mut figures: Vec<f64> = rows.iter().map(|row| row.median * scale.factor).collect();
@@ -48,12 +60,12 @@ impl Picker<'_> {
                     if cards.len() == 1 { device_label(rows[0]) } else { count(cards.len(), "card") }
                 ),
                 value,
-                figure: rounded(value),
+                figure: rounded(value) + if self.above_peak_note(rows).is_some() { " !" } else { "" },
                 range: figures.iter().fold((value, value), |(least, most), own| (least.min(*own), most.max(*own))),
-                vendor: Some(rows[0].vendor),
+                vendor: rows[0].vendor,
                 is_estimate: rows.iter().all(|row| row.is_estimate() && row.limited_by.scales_with_cores()),
                 is_own: false,
-                mark: limit.map(f64::from_bits),
+                marks: Vec::from_iter(limit.map(f64::from_bits)),
             }
         };
         let bars = Bars {
@@ -61,14 +73,11 @@ impl Picker<'_> {
             axis: scale.unit.clone(),
             mark: "the architecture's limit",
             reference: (self.normalize == Normalize::Peak).then_some(100.0),
+            is_ratio: false,
         };
-        let boosting = if rows[0].limited_by.scales_with_cores() {
-            "; a card that boosts past the clock given seems to do more"
-        } else {
-            ""
-        };
-        let subtitle = format!("The median of each architecture's cards{boosting}");
-        Some(self.chart(ChartKind::Architectures, &format!("{column} by architecture"), subtitle, Body::Bars(bars)))
+        let above_peak = self.above_peak_note(rows).map(|note| format!("; {note}")).unwrap_or_default();
+        let subtitle = format!("The median of each architecture's cards{above_peak}");
+        Some(self.chart(ChartKind::Architectures, &format!("{subject} by architecture"), subtitle, Body::Bars(bars)))
     }
 }
 
@@ -82,7 +91,7 @@ fn is_the_architectures(bound: Bound) -> bool {
 pub(super) fn of_local_memory(report: &Report) -> Option<Chart> {
     let mut best: BTreeMap<(u16, &str, u64), &ReportRow> = BTreeMap::new();
     for row in report.rows.iter().filter(|row| {
-        report.normalize == Normalize::PerClock && row.limited_by == Bound::LocalMemory && row.kind == "gpu"
+        report.normalize == Normalize::PerClock && row.limited_by == Bound::LocalMemory && row.is_kind("gpu")
     }) {
         if let Some((architecture, limit)) = row.architecture.zip(row.peak_per_clock) {
             let known = best.entry((architecture.first_year, &architecture.name, limit.to_bits())).or_insert(row);
@@ -95,16 +104,16 @@ pub(super) fn of_local_memory(report: &Report) -> Option<Chart> {
         Bar {
             label: format!(
                 "{year}  {name}, per {}: {}",
-                if per_subslice.is_some() { "subslice" } else { &row.unit_name },
+                if per_subslice.is_some() { "subslice" } else { row.unit_name.as_deref().unwrap_or("unit") },
                 device_label(row)
             ),
             value: row.median * factor,
-            figure: rounded(row.median * factor),
+            figure: rounded(row.median * factor) + if row.above_peak > 0 { " !" } else { "" },
             range: (row.median * factor, row.median * factor),
-            vendor: Some(row.vendor),
+            vendor: row.vendor,
             is_estimate: row.is_estimate(),
             is_own: false,
-            mark: row.peak_per_clock.map(|limit| limit * factor / 1000.0),
+            marks: Vec::from_iter(row.peak_per_clock.map(|limit| limit * factor / 1000.0)),
         }
     };
     let benchmark = &best.values().next().filter(|_| best.len() > 1)?.benchmark;
@@ -115,13 +124,17 @@ pub(super) fn of_local_memory(report: &Report) -> Option<Chart> {
             "{} across architectures",
             if best.values().all(|row| row.benchmark == benchmark) { benchmark } else { "Local memory" }
         ),
-        subtitle: "The best local-memory bandwidth of each architecture, at any vector width; broadcasts are left out"
-            .to_owned(),
+        subtitle: format!(
+            "The best local-memory bandwidth of each architecture, at any vector width; broadcasts are left out{}",
+            if best.values().any(|row| row.above_peak > 0) { "; ! that card ran above the clock given" } else { "" }
+        ),
+        benchmark: benchmark.to_string(),
         body: Body::Bars(Bars {
             bars: best.iter().map(bar).collect(),
             axis: "B/clk per unit".to_owned(),
             mark: "the architecture's limit",
             reference: None,
+            is_ratio: false,
         }),
     })
 }

@@ -22,7 +22,7 @@ pub(super) struct Bar {
     pub vendor: Option<Vendor>,
     pub is_estimate: bool,
     pub is_own: bool,
-    pub mark: Option<f64>,
+    pub marks: Vec<f64>,
 }
 
 pub(super) struct Bars {
@@ -32,6 +32,8 @@ pub(super) struct Bars {
     pub mark: &'static str,
     /// A line through all bars, such as 100%.
     pub reference: Option<f64>,
+    /// The bars are ratios: they start at 1, on a scale on which half and double are equally far from it.
+    pub is_ratio: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +52,24 @@ fn mark<B: DrawingBackend<ErrorType: 'static>>(canvas: &Canvas<B>, (x, y): Point
     canvas.fill((x - 1, y - 9), (x + 1, y + 9), INK)
 }
 
+/// Round ratios around 1, from `least` or below to `most` or above. The wider that is, the coarser they are.
+fn ratio_ticks(least: f64, most: f64) -> Vec<f64> {
+    let powers = |base: f64, steps: &[f64]| -> Vec<f64> {
+        (-20..=20).flat_map(|power| steps.iter().map(move |step| step * base.powi(power))).collect()
+    };
+    let evenly = |step: f64| -> Vec<f64> { (1..=200).map(|count| step * f64::from(count)).collect() };
+    let ladders =
+        [evenly(0.02), evenly(0.05), evenly(0.1), powers(2.0, &[1.0, 1.5]), powers(2.0, &[1.0]), powers(10.0, &[1.0])];
+    let covering = |ladder: Vec<f64>| {
+        let (start, end) = (
+            ladder.iter().rposition(|tick| *tick <= least + 1e-9)?,
+            ladder.iter().position(|tick| *tick >= most - 1e-9)?,
+        );
+        Some(ladder[start..=end.max(start + 1)].to_vec()).filter(|ticks| ticks.len() <= 7)
+    };
+    ladders.into_iter().find_map(covering).unwrap_or_else(|| vec![least, 1.0, most])
+}
+
 impl Bars {
     pub fn height(&self) -> i32 {
         LEGEND + LINE * self.bars.len() as i32 + AXIS
@@ -60,7 +80,7 @@ impl Bars {
         let optional = [
             (self.bars.iter().any(|bar| bar.is_estimate), Key::Estimate, "~ at the reference clock"),
             (self.bars.iter().any(|bar| bar.range.0 < bar.range.1), Key::Spread, "least to most"),
-            (self.bars.iter().any(|bar| bar.mark.is_some()), Key::Mark, self.mark),
+            (self.bars.iter().any(|bar| !bar.marks.is_empty()), Key::Mark, self.mark),
         ];
         let used =
             optional.into_iter().filter(|(is_used, _, _)| *is_used).map(|(_, key, label)| (key, label.to_owned()));
@@ -77,6 +97,15 @@ impl Bars {
         })
     }
 
+    /// The axis runs from the first to the last.
+    fn ticks(&self) -> Vec<f64> {
+        let ends =
+            self.bars.iter().flat_map(|bar| [bar.range.0, bar.range.1].into_iter().chain(bar.marks.iter().copied()));
+        let values: Vec<f64> = ends.chain(self.reference).collect();
+        let (least, most) = (values.iter().copied().fold(1.0, f64::min), values.iter().copied().fold(0.0, f64::max));
+        if self.is_ratio { ratio_ticks(least, most) } else { ticks(most, 5) }
+    }
+
     pub fn draw<B: DrawingBackend<ErrorType: 'static>>(&self, canvas: &Canvas<B>) -> Drawn {
         self.draw_legend(canvas)?;
         let pen = |bar: &Bar| Pen { is_bold: bar.is_own, ..Pen::LABEL };
@@ -85,14 +114,11 @@ impl Bars {
         let figures = MARGIN + widest(|bar| &bar.label).min(WIDEST_LABEL) + 14 + widest(|bar| &bar.figure);
         let (left, right, top) = (figures + 10, WIDTH - MARGIN - 22, HEADER + LEGEND);
         let bottom = top + LINE * self.bars.len() as i32;
-        let most = self
-            .bars
-            .iter()
-            .flat_map(|bar| [bar.range.1, bar.mark.unwrap_or(0.0)])
-            .chain(self.reference)
-            .fold(0.0, f64::max);
-        let ticks = ticks(most, 5);
-        let x = |value: f64| left + (value / ticks[ticks.len() - 1] * f64::from(right - left)).round() as i32;
+        let ticks = self.ticks();
+        let along = |value: f64| if self.is_ratio { value.ln() } else { value };
+        let (first, last) = (along(ticks[0]), along(ticks[ticks.len() - 1]));
+        let x = |value: f64| left + ((along(value) - first) / (last - first) * f64::from(right - left)).round() as i32;
+        let start = if self.is_ratio { x(1.0) } else { left };
         for tick in &ticks {
             canvas.line(&[(x(*tick), top), (x(*tick), bottom + 4)], GRID, 1)?;
             canvas.text(&tick_label(*tick), (x(*tick), bottom + 14), Pen::SMALL.at(HPos::Center))?;
@@ -104,8 +130,11 @@ impl Bars {
         )?;
 
         for (bar, y) in self.bars.iter().zip((top + LINE / 2..).step_by(LINE as usize)) {
-            let (color, from, to) =
-                (vendor_color(bar.vendor.unwrap_or(Vendor::Intel)), (left, y - 7), (x(bar.value).max(left + 1), y + 7));
+            let (color, from, to) = (
+                vendor_color(bar.vendor.unwrap_or(Vendor::Intel)),
+                (start.min(x(bar.value)), y - 7),
+                (x(bar.value).max(start + 1), y + 7),
+            );
             canvas.text(&pen(bar).fit(&bar.label, WIDEST_LABEL), (MARGIN, y), pen(bar))?;
             canvas.text(&bar.figure, (figures, y), pen(bar).at(HPos::Right))?;
             canvas.fill(from, to, tint(color, if bar.is_estimate { 0.35 } else { 1.0 }))?;
@@ -113,7 +142,7 @@ impl Bars {
             if bar.range.0 < bar.range.1 {
                 whisker(canvas, x(bar.range.0), x(bar.range.1), y)?;
             }
-            bar.mark.map_or(Ok(()), |value| mark(canvas, (x(value), y)))?;
+            bar.marks.iter().try_for_each(|value| mark(canvas, (x(*value), y)))?;
         }
         self.reference.map_or(Ok(()), |value| canvas.line(&[(x(value), top), (x(value), bottom + 4)], INK, 1))
     }

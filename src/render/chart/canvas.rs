@@ -18,6 +18,8 @@ pub(super) const LEGEND: i32 = 30;
 pub(super) const INK: RGBColor = RGBColor(31, 35, 40);
 pub(super) const FAINT: RGBColor = RGBColor(89, 99, 110);
 pub(super) const GRID: RGBColor = RGBColor(224, 228, 233);
+/// For text on a coloured cell. It is not [`INK`], since a dark page turns that light and leaves the cell as it is.
+pub(super) const INK_ON_COLOR: RGBColor = RGBColor(0, 0, 0);
 /// Okabe and Ito's palette, which stays distinct with each kind of colour blindness.
 pub(super) const PALETTE: [RGBColor; 6] = [
     RGBColor(0, 114, 178),
@@ -118,6 +120,28 @@ pub(super) fn tick_label(value: f64) -> String {
     text.trim_end_matches('0').trim_end_matches('.').to_owned()
 }
 
+const SUBTITLE_LINE: i32 = 18;
+
+/// At most three lines.
+fn subtitle_lines(subtitle: &str) -> Vec<String> {
+    let (mut lines, room) = (vec![String::new()], WIDTH - 2 * MARGIN);
+    for word in subtitle.split(' ') {
+        let (is_last, line) = (lines.len() == 3, lines.last_mut().expect("there is a line"));
+        let longer = format!("{line} {word}").trim_start().to_owned();
+        if is_last || line.is_empty() || Pen::SMALL.width(&longer) <= room {
+            *line = longer
+        } else {
+            lines.push(word.to_owned())
+        }
+    }
+    lines.iter().map(|line| Pen::SMALL.fit(line, room)).collect()
+}
+
+/// The height of the subtitle's lines after its first.
+pub(super) fn subtitle_overflow(subtitle: &str) -> i32 {
+    SUBTITLE_LINE * (subtitle_lines(subtitle).len() as i32 - 1)
+}
+
 pub(super) struct Canvas<B: DrawingBackend>(DrawingArea<B, Shift>);
 
 impl<B: DrawingBackend<ErrorType: 'static>> Canvas<B> {
@@ -126,8 +150,11 @@ impl<B: DrawingBackend<ErrorType: 'static>> Canvas<B> {
         area.fill(&WHITE)?;
         let (canvas, pen) = (Self(area), Pen { size: 21.0, is_bold: true, ..Pen::LABEL });
         canvas.text(&pen.fit(title, WIDTH - 2 * MARGIN), (MARGIN, 26), pen)?;
-        canvas.text(&Pen::SMALL.fit(subtitle, WIDTH - 2 * MARGIN), (MARGIN, 50), Pen::SMALL)?;
-        Ok(canvas)
+        for (line, y) in subtitle_lines(subtitle).iter().zip((50..).step_by(SUBTITLE_LINE as usize)) {
+            canvas.text(line, (MARGIN, y), Pen::SMALL)?;
+        }
+        // The body is drawn as if the subtitle had one line.
+        Ok(Self(canvas.0.margin(subtitle_overflow(subtitle), 0, 0, 0)))
     }
 
     pub fn text(&self, text: &str, at: Point, pen: Pen) -> Drawn {

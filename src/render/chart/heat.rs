@@ -3,7 +3,7 @@
 use plotters::prelude::{DrawingBackend, WHITE};
 use plotters::style::text_anchor::HPos;
 
-use super::canvas::{Canvas, Drawn, GRID, HEADER, INK, MARGIN, PALETTE, Pen, WIDTH, tint};
+use super::canvas::{Canvas, Drawn, GRID, HEADER, INK, INK_ON_COLOR, MARGIN, PALETTE, Pen, WIDTH, tint};
 use crate::record::rounded;
 
 const LEFT: i32 = MARGIN + 100;
@@ -59,7 +59,16 @@ impl Heat {
                 (x + (width - 2).max(1), y + (height - 2).max(1)),
                 if from == to { GRID } else { shade(*value) },
             )?;
-            let pen = Pen { color: if from != to && *value > 0.75 * most { WHITE } else { INK }, ..centered };
+            let pen = Pen {
+                color: if from != to && *value > 0.75 * most {
+                    WHITE
+                } else if from == to {
+                    INK
+                } else {
+                    INK_ON_COLOR
+                },
+                ..centered
+            };
             if pen.width(&rounded(*value)) + 3 <= width {
                 canvas.text(&rounded(*value), (x + width / 2, y + height / 2), pen)?;
             }

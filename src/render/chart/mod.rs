@@ -3,7 +3,10 @@
 mod architectures;
 mod bars;
 mod canvas;
+mod comparison;
 mod heat;
+mod history;
+mod lines;
 mod panels;
 mod pick;
 mod sweeps;
@@ -11,7 +14,9 @@ mod sweeps;
 use anyhow::Result;
 use plotters::prelude::{BitMapBackend, DrawingBackend, IntoDrawingArea, SVGBackend};
 
-pub(crate) use pick::{for_comparison, for_report};
+pub(crate) use comparison::for_comparison;
+pub(crate) use history::for_trend;
+pub(crate) use pick::{Wanted, for_report};
 
 use crate::parallel;
 use canvas::{Canvas, Drawn, WIDTH};
@@ -29,8 +34,10 @@ pub(crate) enum ChartKind {
     Size,
     /// Heat maps of peer-to-peer matrices
     Matrix,
-    /// Across architectures and years, with --normalize per-clock or peak
+    /// Across architectures and years
     Architectures,
+    /// Against time, for `agg trend`
+    Time,
     /// No chart
     None,
 }
@@ -39,6 +46,7 @@ enum Body {
     Bars(bars::Bars),
     Panels(panels::Panels),
     Heat(heat::Heat),
+    Lines(lines::Lines),
 }
 
 pub(crate) struct Chart {
@@ -47,6 +55,8 @@ pub(crate) struct Chart {
     pub name: String,
     pub title: String,
     subtitle: String,
+    /// The benchmark that it is drawn from, or the first of them.
+    pub benchmark: String,
     body: Body,
 }
 
@@ -56,8 +66,9 @@ impl Chart {
             Body::Bars(bars) => bars.height(),
             Body::Panels(panels) => panels.height(),
             Body::Heat(heat) => heat.height(),
+            Body::Lines(_) => lines::HEIGHT,
         };
-        (WIDTH as u32, (canvas::HEADER + body) as u32)
+        (WIDTH as u32, (canvas::HEADER + canvas::subtitle_overflow(&self.subtitle) + body) as u32)
     }
 
     fn draw(&self, backend: impl DrawingBackend<ErrorType: 'static>) -> Drawn {
@@ -66,6 +77,7 @@ impl Chart {
             Body::Bars(bars) => bars.draw(&canvas),
             Body::Panels(panels) => panels.draw(&canvas),
             Body::Heat(heat) => heat.draw(&canvas),
+            Body::Lines(lines) => lines.draw(&canvas),
         }?;
         canvas.finish()
     }
@@ -87,6 +99,41 @@ impl Chart {
         encoder.write_header()?.write_image_data(&pixels)?;
         Ok(png)
     }
+}
+
+/// Gives the charts the user's title. Several are still told apart by their own.
+pub(crate) fn entitle(charts: &mut [Chart], title: &str) {
+    let is_alone = charts.len() == 1;
+    for chart in charts {
+        let own = std::mem::take(&mut chart.title);
+        if is_alone {
+            (chart.title, chart.subtitle) = (title.to_owned(), format!("{own}. {}", chart.subtitle));
+        } else {
+            chart.title = format!("{title}: {own}");
+        }
+    }
+}
+
+/// Parts the charts that would else be written to one file.
+fn with_distinct_names(mut charts: Vec<Chart>) -> Vec<Chart> {
+    let mut taken = std::collections::BTreeSet::new();
+    for chart in &mut charts {
+        while !taken.insert(chart.name.clone()) {
+            chart.name += "-2";
+        }
+    }
+    charts
+}
+
+/// A file's name, from these parts.
+fn slug(parts: &[&str]) -> String {
+    let words: Vec<&str> = parts
+        .iter()
+        .flat_map(|part| part.split(|c: char| !c.is_alphanumeric() && c != '_'))
+        .filter(|word| !word.is_empty())
+        .collect();
+    let name = if words.is_empty() { "chart".to_owned() } else { words.join("-").to_lowercase() };
+    name[..name.floor_char_boundary(120)].to_owned()
 }
 
 /// The name and content of each chart's SVG and PNG file.

@@ -1,180 +1,182 @@
-//! Which charts a report gives.
+//! Which charts a report gives, and its rankings.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::bars::{Bar, Bars};
 use super::panels::Axis;
-use super::{Body, Chart, ChartKind, architectures};
-use crate::record::{Better, Bound, Origin, Role};
-use crate::render::words::{details_label, device_label, method_label, workload_labels};
+use super::{Body, Chart, ChartKind, architectures, slug, with_distinct_names};
+use crate::record::{Better, Bound, Role};
+use crate::render::words::{details_label, is_marked_above_peak, method_label, subject_label, workload_labels};
 use crate::render::{Scale, card_label, test_label};
-use crate::report::compare::{Pair, Side};
 use crate::report::overview::{Method, Overview};
-use crate::report::{Normalize, Report, ReportRow};
+use crate::report::{Field, Normalize, Report, ReportRow};
 
-const MOST_BARS: usize = 150;
+pub(super) const MOST_BARS: usize = 150;
 /// Of one kind, for one benchmark.
 pub(super) const MOST_CHARTS: usize = 12;
 
-fn slug(parts: &[&str]) -> String {
-    let words: Vec<&str> = parts
-        .iter()
-        .flat_map(|part| part.split(|c: char| !c.is_alphanumeric() && c != '_'))
-        .filter(|word| !word.is_empty())
-        .collect();
-    let name = if words.is_empty() { "chart".to_owned() } else { words.join("-").to_lowercase() };
-    name[..name.floor_char_boundary(120)].to_owned()
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Wanted {
+    /// Each set of parameters gets its own bars, and not only each column of the overview.
+    pub each_test: bool,
+    /// The charts by architecture were asked for by name, so any metric gets one.
+    pub any_by_architecture: bool,
+    /// The user's own results stand among the corpus's.
+    pub is_mixed: bool,
 }
 
 pub(super) struct Picker<'r> {
     pub rows: &'r [ReportRow],
     pub normalize: Normalize,
-    pub is_mixed: bool,
+    pub wanted: Wanted,
 }
 
-/// With `is_narrow`, each set of parameters gets its own bars, not only the overview's columns.
-pub(crate) fn for_report(report: &Report, is_narrow: bool, is_mixed: bool) -> Vec<Chart> {
+/// The rows of one chart of bars, the best first.
+pub(super) struct Ranking<'r> {
+    pub subject: String,
+    pub method: Option<Method>,
+    pub rows: Vec<&'r ReportRow>,
+}
+
+pub(crate) fn for_report(report: &Report, wanted: Wanted) -> Vec<Chart> {
     let mut charts = Vec::new();
+    let is_sliced = report.rows.first().is_some_and(|row| !row.by().is_empty());
     for rows in report.benchmarks() {
-        let picker = Picker { rows, normalize: report.normalize, is_mixed };
-        charts.extend(picker.rankings(is_narrow));
+        let picker = Picker { rows, normalize: report.normalize, wanted };
+        let rankings = picker.rankings();
+        charts.extend(rankings.iter().map(|ranking| picker.bars(ranking)));
         charts.extend([Axis::Width, Axis::Clock, Axis::Bytes].into_iter().filter_map(|axis| picker.panels(axis)));
         charts.extend(picker.matrices());
-        charts.extend(picker.by_architecture());
+        charts.extend((!is_sliced).then(|| picker.by_architecture(&rankings)).into_iter().flatten());
     }
-    charts.extend(architectures::of_local_memory(report));
-    let mut taken: BTreeSet<String> = BTreeSet::new();
-    for chart in &mut charts {
-        while !taken.insert(chart.name.clone()) {
-            chart.name += "-2";
-        }
-    }
-    charts
+    let is_drawn_already = is_sliced || (wanted.any_by_architecture && wanted.each_test);
+    charts.extend(architectures::of_local_memory(report).filter(|_| !is_drawn_already));
+    with_distinct_names(charts)
 }
 
-impl Picker<'_> {
+impl<'r> Picker<'r> {
     pub(super) fn chart(&self, kind: ChartKind, subject: &str, subtitle: String, body: Body) -> Chart {
-        let benchmark = &self.rows[0].benchmark;
+        let benchmark = self.rows[0].benchmark.to_string();
         let normalize =
             if self.normalize == Normalize::None || kind == ChartKind::Clock { "" } else { self.normalize.name() };
         Chart {
             kind,
-            name: slug(&[benchmark, subject, normalize]),
+            name: slug(&[&benchmark, subject, normalize]),
             title: format!("{benchmark} {subject}"),
             subtitle,
+            benchmark,
             body,
         }
     }
 
-    fn rankings(&self, is_narrow: bool) -> Vec<Chart> {
+    fn rankings(&self) -> Vec<Ranking<'r>> {
         let by_test: Vec<&[ReportRow]> = self
             .rows
             .chunk_by(|left, right| left.measure() == right.measure() && left.params == right.params)
             .collect();
-        if is_narrow && by_test.len() <= MOST_CHARTS {
-            return by_test
-                .into_iter()
-                .map(|rows| self.bars(&test_label(&rows[0].metric, &rows[0].params), None, rows.iter().collect()))
-                .collect();
+        // A tool picks its problem's size to suit the card, so a chart for each size would part the cards.
+        let size = |rows: &'r [ReportRow]| {
+            rows[0].test().parameter(|role| matches!(role, Role::ProblemSize { .. })).map(|(.., size)| size)
+        };
+        let has_one_size = by_test.iter().all(|rows| size(rows) == size(by_test[0]));
+        if self.wanted.each_test && has_one_size && by_test.len() <= MOST_CHARTS {
+            let ranking = |rows: &'r [ReportRow]| Ranking {
+                subject: test_label(&rows[0].metric, &rows[0].params),
+                method: None,
+                rows: rows.iter().collect(),
+            };
+            return by_test.into_iter().map(ranking).collect();
         }
+        self.headlines()
+    }
+
+    pub(super) fn headlines(&self) -> Vec<Ranking<'r>> {
         let overview = Overview::new(self.rows);
-        overview
-            .columns
-            .iter()
-            .enumerate()
-            .take(MOST_CHARTS)
-            .map(|(index, column)| self.bars(column, overview.method, overview.ranking(index)))
+        let columns = overview.columns.iter().enumerate().take(MOST_CHARTS);
+        columns
+            .map(|(index, column)| Ranking {
+                subject: column.clone(),
+                method: overview.method,
+                rows: overview.ranking(index),
+            })
             .collect()
     }
 
-    fn bars(&self, subject: &str, method: Option<Method>, rows: Vec<&ReportRow>) -> Chart {
-        let scale = Scale::of(rows[0], self.normalize);
+    /// The limits that a row's bar is held against. A share of the peak has the line at 100 for that.
+    pub(super) fn limits(&self, row: &ReportRow, scale: &Scale) -> Vec<f64> {
+        match (self.normalize, row.peak) {
+            (Normalize::PerClock, _) => row.limits_per_clock(),
+            (Normalize::None, Some(peak)) if row.by().first().is_some_and(Field::is_in_time) => {
+                vec![peak / row.dimension.usual_unit().scale * scale.factor]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn bars(&self, Ranking { subject, method, rows }: &Ranking<'_>) -> Chart {
+        let (first, scale, is_mixed) = (rows[0], Scale::of(rows[0], self.normalize), self.wanted.is_mixed);
+        let mut shown: Vec<&ReportRow> = rows.iter().copied().take(MOST_BARS).collect();
+        shown.sort_by_cached_key(|row| row.time_order());
         let rests_on_clock =
-            matches!(self.normalize, Normalize::PerClock | Normalize::Peak) && rows[0].limited_by.scales_with_cores();
+            matches!(self.normalize, Normalize::PerClock | Normalize::Peak) && first.limited_by.scales_with_cores();
         // What all the bars have run is said once, in the subtitle.
-        let mut shared = workload_labels(rows[0]);
-        rows.iter().map(|row| workload_labels(row)).for_each(|own| shared.retain(|label| own.contains(label)));
+        let mut shared = workload_labels(first);
+        shown.iter().map(|row| workload_labels(row)).for_each(|own| shared.retain(|label| own.contains(label)));
         let own_workload = |row: &ReportRow| -> String {
             let own = workload_labels(row).into_iter().filter(|label| !shared.contains(label));
             own.map(|label| format!(", {label}")).collect()
         };
-        let short_label = |row: &ReportRow| card_label(row, self.is_mixed) + &own_workload(row);
+        let short_label = |row: &ReportRow| card_label(row, is_mixed) + &own_workload(row);
         let mut uses: BTreeMap<String, usize> = BTreeMap::new();
-        rows.iter().for_each(|row| *uses.entry(short_label(row)).or_default() += 1);
-        let bar = |row: &&ReportRow| Bar {
-            label: device_label(row)
-                + &own_workload(row)
-                + &details_label(row, self.is_mixed, uses[&short_label(row)] > 1),
-            value: row.median * scale.factor,
-            figure: scale.show(row.median),
-            range: (row.min * scale.factor, row.max * scale.factor),
-            vendor: Some(row.vendor),
-            is_estimate: rests_on_clock && row.is_estimate(),
-            is_own: self.is_mixed && row.origin != Origin::Corpus,
-            mark: row.peak_per_clock.filter(|_| self.normalize == Normalize::PerClock),
+        shown.iter().for_each(|row| *uses.entry(short_label(row)).or_default() += 1);
+        let is_by_architecture = first.by().first() == Some(&Field::Architecture) && !first.by().contains(&Field::Year);
+        let bar = |row: &&ReportRow| {
+            let year = row.architecture.filter(|_| is_by_architecture).map(|own| format!("{}  ", own.first_year));
+            let details = details_label(row, is_mixed, uses[&short_label(row)] > 1);
+            Bar {
+                label: year.unwrap_or_default() + &subject_label(row) + &own_workload(row) + &details,
+                value: row.median * scale.factor,
+                figure: scale.show(row.median) + if is_marked_above_peak(row, self.normalize) { " !" } else { "" },
+                range: (row.min * scale.factor, row.max * scale.factor),
+                vendor: Some(row.vendor.unwrap_or_default()),
+                is_estimate: rests_on_clock && row.is_estimate(),
+                is_own: is_mixed && row.is_own(),
+                marks: self.limits(row, &scale),
+            }
         };
         let notes = [
-            Some(if rows[0].better == Better::Higher {
-                "Higher is better".to_owned()
-            } else {
-                "Lower is better".to_owned()
-            }),
+            Some(if first.better == Better::Higher { "Higher is better" } else { "Lower is better" }.to_owned()),
             method.map(method_label),
             (!shared.is_empty() && method.is_some()).then(|| shared.join(", ")),
-            (rows[0].limited_by == Bound::Broadcast)
+            first.best_of.map(|_| "the best run of each".to_owned()),
+            shown.iter().any(|row| row.runs > 1).then(|| "the median of several runs".to_owned()),
+            (first.limited_by == Bound::Broadcast)
                 .then(|| "a broadcast counts once for each reader, so it may pass the limit".to_owned()),
-            (self.normalize == Normalize::Peak
-                && rests_on_clock
-                && rows.iter().any(|row| row.median * scale.factor > 105.0))
-            .then(|| "past 100%, the card ran above the clock given".to_owned()),
+            self.above_peak_note(&shown),
             (rows.len() > MOST_BARS).then(|| format!("the best {MOST_BARS} of {}", rows.len())),
         ];
-        let reference = (self.normalize == Normalize::Peak).then_some(100.0);
         let bars = Bars {
-            bars: rows.iter().take(MOST_BARS).map(bar).collect(),
+            bars: shown.iter().map(bar).collect(),
             axis: scale.unit.clone(),
-            mark: "the architecture's limit",
-            reference,
+            mark: if self.normalize == Normalize::PerClock { "the architecture's limit" } else { "the limit" },
+            reference: (self.normalize == Normalize::Peak).then_some(100.0),
+            is_ratio: false,
         };
-        self.chart(
-            ChartKind::Bars,
-            subject,
-            notes.into_iter().flatten().collect::<Vec<_>>().join("; "),
-            Body::Bars(bars),
-        )
+        let by: Vec<&str> = first.by().iter().map(Field::name).collect();
+        let subject = if by.is_empty() { subject.clone() } else { format!("{subject} by {}", by.join(" and ")) };
+        let is_across_time = first.by().iter().any(|field| matches!(field, Field::Architecture | Field::Year));
+        let kind =
+            if is_across_time && self.wanted.any_by_architecture { ChartKind::Architectures } else { ChartKind::Bars };
+        self.chart(kind, &subject, notes.into_iter().flatten().collect::<Vec<_>>().join("; "), Body::Bars(bars))
     }
-}
 
-pub(crate) fn for_comparison(a: &Side, b: &Side, pairs: &[Pair<'_>]) -> Vec<Chart> {
-    let bar = |pair: &Pair<'_>| Bar {
-        label: format!(
-            "{} {}",
-            pair.benchmark,
-            test_label(pair.metric, &pair.a.test().params_without(|role| role == Role::TransferSize))
-        ),
-        value: pair.ratio,
-        figure: crate::render::compare::ratio(pair.ratio),
-        range: (pair.ratio, pair.ratio),
-        vendor: None,
-        is_estimate: false,
-        is_own: false,
-        mark: pair.explained,
-    };
-    let rates: Vec<Bar> =
-        pairs.iter().filter(|pair| pair.a.better == Better::Higher).take(MOST_BARS).map(bar).collect();
-    let bars = Bars {
-        bars: rates,
-        axis: "ratio (×)".to_owned(),
-        mark: "what unit count and clock explain",
-        reference: Some(1.0),
-    };
-    let (title, subtitle) =
-        (format!("{} against {}", a.label, b.label), format!("Right of the line at 1, {} is faster", a.label));
-    Vec::from_iter((!bars.bars.is_empty()).then(|| Chart {
-        kind: ChartKind::Bars,
-        name: slug(&["compare", &a.label, &b.label]),
-        title,
-        subtitle,
-        body: Body::Bars(bars),
-    }))
+    pub(super) fn above_peak_note(&self, rows: &[&ReportRow]) -> Option<String> {
+        let marked = rows.iter().find(|row| is_marked_above_peak(row, self.normalize))?;
+        let why = if marked.limited_by.scales_with_cores() {
+            "ran above the clock given"
+        } else {
+            "is faster than its listed speed"
+        };
+        Some(format!("! a run is above its peak, so that card {why}"))
+    }
 }

@@ -6,8 +6,8 @@ use super::heat::Heat;
 use super::panels::{Axis, Panel, Panels};
 use super::pick::{MOST_CHARTS, Picker};
 use super::{Body, Chart, ChartKind};
-use crate::record::{Bound, Params, Role};
-use crate::render::words::{clock_label, device_label, remarks, size_label, units_label, workload_labels};
+use crate::record::{Better, Bound, Params, Role};
+use crate::render::words::{clock_label, remarks, size_label, subject_label, units_label, workload_labels};
 use crate::render::{Scale, test_label};
 use crate::report::{Normalize, ReportRow};
 
@@ -15,8 +15,6 @@ const MOST_PANELS: usize = 102;
 
 /// A card's points, by series.
 type Lines<'r> = BTreeMap<&'r str, Vec<(f64, f64)>>;
-/// From which GPU, to which, and the figure.
-type Cells = Vec<(u64, u64, f64)>;
 
 impl Picker<'_> {
     /// A row's series and its point on a chart with this axis.
@@ -38,7 +36,9 @@ impl Picker<'_> {
                     Normalize::PerClock => units * clock,
                     Normalize::Peak => row.peak? / 100.0 / row.dimension.usual_unit().scale,
                 };
-                test.headline_width().map(|_| (row.metric.to_string(), clock, row.median * divisor))
+                test.headline_width()
+                    .filter(|_| row.by().is_empty())
+                    .map(|_| (row.metric.to_string(), clock, row.median * divisor))
             }
         }
     }
@@ -49,10 +49,10 @@ impl Picker<'_> {
         let mut by_card: BTreeMap<(String, String), Lines<'_>> = BTreeMap::new();
         let mut sizes: BTreeMap<String, BTreeSet<Option<String>>> = BTreeMap::new();
         for (row, _) in &points {
-            sizes.entry(device_label(row)).or_default().insert(units_label(row));
+            sizes.entry(subject_label(row)).or_default().insert(units_label(row));
         }
         for (row, (series, x, y)) in &points {
-            let units = units_label(row).filter(|_| sizes[&device_label(row)].len() > 1);
+            let units = units_label(row).filter(|_| sizes[&subject_label(row)].len() > 1);
             let clock = clock_label(row)
                 .filter(|_| axis == Axis::Width && row.limited_by.scales_with_cores())
                 .map(|clock| format!("{clock} MHz"));
@@ -60,10 +60,10 @@ impl Picker<'_> {
             let workload = workload_labels(row);
             let place = (axis == Axis::Bytes && workload.is_empty())
                 .then(|| if row.limited_by == Bound::Dram { "in the card" } else { "over the link" }.to_owned());
-            let remarks = remarks(row, self.is_mixed).into_iter().map(str::to_owned);
+            let remarks = remarks(row, self.wanted.is_mixed);
             let parts = units.into_iter().chain(clock).chain(workload).chain(place).chain(remarks);
             let detail: String = parts.map(|part| format!(", {part}")).collect();
-            by_card.entry((device_label(row), detail)).or_default().entry(series).or_default().push((*x, *y));
+            by_card.entry((subject_label(row), detail)).or_default().entry(series).or_default().push((*x, *y));
         }
         for line in by_card.values_mut().flat_map(BTreeMap::values_mut) {
             line.sort_by(|left, right| left.0.total_cmp(&right.0).then(right.1.total_cmp(&left.1)));
@@ -126,35 +126,46 @@ impl Picker<'_> {
     }
 
     pub(super) fn matrices(&self) -> Vec<Chart> {
-        let mut matrices: BTreeMap<(String, &str, Params), (&ReportRow, Cells)> = BTreeMap::new();
-        for row in self.rows {
-            let is_left_off = row.description.is_left_off_map.is_some_and(|is_left_off| is_left_off(row.test()));
-            if let Some((from, to)) = row.test().ends().filter(|_| !is_left_off) {
-                matrices
-                    .entry((device_label(row), &row.metric, row.test().params_without(Role::is_swept)))
-                    .or_insert((row, Vec::new()))
-                    .1
-                    .push((from, to, row.median));
+        let mut matrices: BTreeMap<(String, &str, Params), Vec<&ReportRow>> = BTreeMap::new();
+        for row in self.rows.iter().filter(|row| row.test().ends().is_some()) {
+            if !row.description.is_left_off_map.is_some_and(|is_left_off| is_left_off(row.test())) {
+                let matrix = (subject_label(row), row.metric.as_str(), row.test().params_without(Role::is_swept));
+                matrices.entry(matrix).or_default().push(row);
             }
         }
-        matrices.retain(|_, (_, cells)| cells.iter().filter(|(from, to, _)| from != to).count() >= 2);
-        let chart = |((device, metric, params), (row, cells)): ((String, &str, Params), (&ReportRow, Cells))| {
-            let gpus: BTreeSet<u64> = cells.iter().flat_map(|(from, to, _)| [*from, *to]).collect();
-            let subtitle = format!(
-                "{}, in {}; darker is {}",
-                test_label(metric, &params),
-                row.unit,
-                if row.dimension.is_rate() { "faster" } else { "slower" }
-            );
-            let heat = Heat { gpus: gpus.into_iter().collect(), cells, unit: row.unit.to_string() };
-            let chart = self.chart(
-                ChartKind::Matrix,
-                &format!("{device} {}", test_label(metric, &params)),
-                subtitle,
-                Body::Heat(heat),
-            );
-            Chart { title: format!("{} on {device}", row.benchmark), ..chart }
+        let is_between_gpus = |row: &&&ReportRow| row.test().ends().is_some_and(|(from, to)| from != to);
+        matrices.retain(|_, rows| rows.iter().filter(is_between_gpus).count() >= 2);
+        let cut =
+            (matrices.len() > MOST_CHARTS).then(|| format!("; {MOST_CHARTS} of {} matrices are drawn", matrices.len()));
+        let chart = |((subject, metric, params), rows): ((String, &str, Params), Vec<&ReportRow>)| {
+            self.heat_map(&subject, &test_label(metric, &params), &rows, cut.as_deref().unwrap_or_default())
         };
         matrices.into_iter().take(MOST_CHARTS).map(chart).collect()
+    }
+
+    /// The median of many nodes would hide the one slow link that such a map is looked at for, so a cell is the worst.
+    fn heat_map(&self, subject: &str, test: &str, rows: &[&ReportRow], cut: &str) -> Chart {
+        let (first, mut cells) = (rows[0], BTreeMap::<(u64, u64), (f64, usize)>::new());
+        for row in rows {
+            let worst = if row.better == Better::Higher { row.min } else { row.max };
+            let (known, runs) = cells.entry(row.test().ends().unwrap_or_default()).or_insert((worst, 0));
+            (*known, *runs) =
+                (if row.better.merit(worst) < row.better.merit(*known) { worst } else { *known }, *runs + row.runs);
+        }
+        let runs = cells.values().map(|(_, runs)| *runs).max().unwrap_or(0);
+        let nodes: BTreeSet<&str> =
+            rows.iter().flat_map(|row| row.pool.occasions()).filter_map(|own| own.node.as_deref()).collect();
+        let pooled = match (runs, nodes.len()) {
+            (..=1, _) => String::new(),
+            (_, ..=1) => format!("; each cell is the worst of {runs} runs"),
+            (_, nodes) => format!("; each cell is the worst of {runs} runs on {nodes} nodes"),
+        };
+        let darker = if first.dimension.is_rate() { "faster" } else { "slower" };
+        let subtitle = format!("{test}, in {}; darker is {darker}{pooled}{cut}", first.unit);
+        let gpus: BTreeSet<u64> = cells.keys().flat_map(|(from, to)| [*from, *to]).collect();
+        let cells = cells.into_iter().map(|((from, to), (worst, _))| (from, to, worst)).collect();
+        let heat = Heat { gpus: gpus.into_iter().collect(), cells, unit: first.unit.to_string() };
+        let chart = self.chart(ChartKind::Matrix, &format!("{subject} {test}"), subtitle, Body::Heat(heat));
+        Chart { title: format!("{} on {subject}", first.benchmark), ..chart }
     }
 }

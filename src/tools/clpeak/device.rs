@@ -1,5 +1,7 @@
 //! The lines in which clpeak describes a device, above its sections.
 
+use std::sync::Arc;
+
 use nom::Parser;
 use nom::combinator::opt;
 
@@ -49,6 +51,16 @@ pub(super) fn header(reader: &Reader<'_>) -> Option<DeviceLines> {
         device: Announcement { row: reader.row(start), ..device },
         is_version_2: false,
     })
+}
+
+/// The platform or backend that the device above the cursor is listed under, perhaps below other devices.
+pub(super) fn platform(reader: &Reader<'_>) -> Option<Arc<str>> {
+    /// As many lines as eight devices take in version 1.
+    const REACH: usize = 500;
+    // Prose ends the search: the output above it is another run's.
+    let mut above = reader.earlier_in_post(REACH).take_while(|text| text.contains([':', '(']) || is_noise(text));
+    let name = above.find_map(|text| strip(text, "platform:").or_else(|| strip(text, "backend:")))?;
+    Some(tidy(name)).filter(|name| !name.is_empty())
 }
 
 /// `platform` is the line above the device's, which names its platform or its backend.

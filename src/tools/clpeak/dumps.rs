@@ -12,7 +12,7 @@ use crate::tools::Announcement;
 use crate::tools::cells::Separator;
 use crate::tools::json::{JsonText, plain};
 use crate::tools::reader::Reader;
-use crate::tools::text::{decimal, is_elision, starts};
+use crate::tools::text::{decimal, is_elision, starts, tidy};
 
 /// Version 3 writes its figures in these.
 pub(super) static BASE_UNITS: [Unit; 4] = [
@@ -104,6 +104,8 @@ impl OpenTarget {
     pub fn finish(self, reader: &mut Reader<'_>, start: usize) {
         let cursor = std::mem::replace(&mut reader.at, self.end);
         if let Some(block) = reader.finish("clpeak", start) {
+            let Target { platform, backend, .. } = &self.target;
+            block.platform = [platform, backend].into_iter().find(|name| !name.is_empty()).map(|name| tidy(name));
             block.devices.extend(self.device.name.is_some().then_some(self.device));
         }
         reader.at = cursor;

@@ -21,6 +21,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["clpeak"],
         versions: "1 and 2, all backends, text output",
+        about: "The most arithmetic a second that the cores reach in each precision, and the bandwidth of memory.",
         markers: &[
             "(gbps)",
             "flops)",
@@ -54,6 +55,7 @@ pub(super) fn dumps() -> Tool {
     Tool {
         names: &["clpeak"],
         versions: "1 to 3, as XML, JSON or CSV",
+        about: "",
         markers: &[
             "<clpeak",
             "<test name=",
@@ -201,6 +203,7 @@ struct SectionWalk {
 fn read_device(reader: &mut Reader<'_>) -> bool {
     let header = header(reader);
     let start = header.as_ref().map_or(reader.at, |header| header.start);
+    let platform = header.as_ref().and_then(|_| device::platform(reader));
     let mut walk = SectionWalk {
         is_surely_clpeak: header.as_ref().is_some_and(|header| header.device.name.is_some()),
         is_version_2: header.as_ref().is_some_and(|header| header.is_version_2),
@@ -237,6 +240,7 @@ fn read_device(reader: &mut Reader<'_>) -> bool {
     }
     let Some(block) = reader.finish("clpeak", start) else { return false };
     block.devices.extend(header.map(|header| header.device));
+    block.platform = platform;
     true
 }
 

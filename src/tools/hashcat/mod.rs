@@ -32,6 +32,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &[NAME],
         versions: "1 to 7 with -b, also --machine-readable",
+        about: "How many password guesses a second the cores can hash, for each kind of hash.",
         markers: &[
             "hashtype:",
             "hashmode:",

@@ -17,6 +17,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &[NAME],
         versions: "2023 to 2026; Markdown, CSV, JSON and JSON Lines; CUDA, ROCm, Vulkan, Metal and SYCL",
+        about: "How many tokens a second a language model reads as its prompt, and how many it generates.",
         markers: &[
             "\"avg_ts\"",
             "avg_ts,",

@@ -6,9 +6,10 @@ use nom::Parser;
 
 use super::Lines;
 use crate::record::Fact;
-use crate::tools::text::{small, split, starts, tidy, words};
+use crate::tools::text::{small, split, starts, strip, tidy, words};
 
-pub(super) const MARKERS: &[&str] = &["driver version:", "using devices", "connect to host", "resolve hostname"];
+pub(super) const MARKERS: &[&str] =
+    &["driver version:", "using devices", "connect to host", "resolve hostname", "hostname:"];
 
 /// Fewer headings are the parts of one post.
 const FEWEST_HEADINGS: usize = 3;
@@ -16,6 +17,14 @@ const FEWEST_HEADINGS: usize = 3;
 const OTHER_SERIES: [&str; 9] = ["run", "test", "try", "case", "step", "part", "device", "round", "pass"];
 
 pub(super) fn read(lines: &mut Lines<'_>) {
+    read_names(lines);
+    for (at, host) in lines.all().filter_map(|(at, text)| Some((at, unreached(text)?))) {
+        lines.note(at, Fact::Unreachable);
+        lines.signs.last_mut().into_iter().for_each(|sign| sign.node = Some(Arc::clone(&host)));
+    }
+}
+
+pub(super) fn read_names(lines: &mut Lines<'_>) {
     let (mut ranks, mut headings) = (Vec::new(), Vec::new());
     for (at, text) in lines.all() {
         match rank_host(text) {
@@ -26,9 +35,8 @@ pub(super) fn read(lines: &mut Lines<'_>) {
         if starts(text, "device 0:") && at > 1 && starts(lines.text(at - 2), "driver version:") {
             host_name(lines.text(at - 1)).into_iter().for_each(|host| lines.note(at - 1, Fact::Host(host)));
         }
-        if let Some(host) = unreached(text) {
-            lines.note(at, Fact::Unreachable);
-            lines.signs.last_mut().into_iter().for_each(|sign| sign.node = Some(Arc::clone(&host)));
+        if let Some(host) = labelled(text) {
+            lines.note(at, Fact::Host(host));
         }
         headings.extend(heading(lines, at).map(|host| (at, host)));
     }
@@ -59,6 +67,14 @@ fn heading(lines: &Lines<'_>, at: usize) -> Option<Arc<str>> {
     let is_one_gpu = series.eq_ignore_ascii_case("gpu") && name.len() == "gpu0".len();
     let is_host = name.contains(|c: char| c.is_ascii_digit()) && !series.is_empty() && !is_one_gpu;
     host_name(name).filter(|_| is_host && !OTHER_SERIES.iter().any(|other| series.eq_ignore_ascii_case(other)))
+}
+
+/// `Hostname: gpu04`, as a job script echoes it.
+fn labelled(text: &str) -> Option<Arc<str>> {
+    let labels = ["hostname:", "hostname=", "host:", "node:", "nodename="];
+    let is_labelled = text.len() < 80 && text.starts_with(['H', 'h', 'N', 'n']);
+    let name = labels.iter().filter(|_| is_labelled).find_map(|label| strip(text, label))?;
+    host_name(name.trim()).filter(|name| name.starts_with(char::is_alphabetic))
 }
 
 fn unreached(text: &str) -> Option<Arc<str>> {

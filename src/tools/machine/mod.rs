@@ -1,5 +1,5 @@
 //! The listings, commands and captions that posters add to their figures. They give no results, only signs of the
-//! machine's state, so they are read for a check alone.
+//! machine's state, so all but the hosts' names are read for a check alone.
 
 mod captions;
 mod hosts;
@@ -18,7 +18,7 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use super::text::{has, tidy};
-use crate::document::{Document, Line, Markers, Scanned, Unwrapped};
+use crate::document::{Document, Line, Markers, Post, Scanned, Unwrapped};
 use crate::record::{Bus, Fact, ListedGpu, Sign, Watts};
 
 /// No line of a listing or a caption is longer.
@@ -151,6 +151,14 @@ fn other_program(path: &str) -> Option<Fact> {
         || has(name, "mps-server")
         || name.trim_end_matches(".exe") == "agg";
     (!is_own && !name.is_empty()).then(|| Fact::Process(tidy(name)))
+}
+
+/// The hosts that one post names.
+pub(crate) fn host_signs(document: &Document<'_>, post: &Post) -> Vec<Sign> {
+    let (lines, mut signs) = (&document.lines[post.lines.clone()], Vec::new());
+    hosts::read_names(&mut Lines { document, lines, start: post.lines.start, author: None, signs: &mut signs });
+    signs.sort_by_key(|sign| sign.row);
+    signs
 }
 
 /// In the order of the text.

@@ -20,6 +20,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &[NAME, "rccl-tests"],
         versions: "2016 to 2026, every collective; under mpirun or Slurm, and with NCCL's log between the rows",
+        about: "The bandwidth with which several GPUs exchange and sum data, as they do in training a model.",
         markers: &[" busbw", "bus bandwidth", "sum -1 ", "sum      -1", "none -1", "none      -1", "of bounds values"],
         read,
         strays: &[],

@@ -17,6 +17,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["nvbandwidth"],
         versions: "0.1 to 0.11, text and JSON",
+        about: "How fast data is copied between the host and each GPU, and between GPUs.",
         markers: &["(column)", "all gpus total", "nvbandwidth/", "_memcpy_", json::KEY],
         read,
         strays: &[(

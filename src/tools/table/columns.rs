@@ -1,6 +1,6 @@
 //! The columns that a table of results may have, and the titles that they go by.
 
-use crate::record::columns::exported;
+use crate::record::columns::is_exported;
 use crate::tools::text::snake_case;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +18,8 @@ pub(super) enum Column {
     Url,
     Driver,
     Node,
+    Platform,
+    Labels,
     GpuIndex,
     Status,
     LimitedBy,
@@ -40,7 +42,7 @@ pub(super) enum Column {
 }
 
 /// A column's titles, in snake case. Where a table has several of them, the first here is taken.
-const TITLES: [(Column, &[&str]); 30] = [
+const TITLES: [(Column, &[&str]); 32] = [
     (Column::Device, &["device", "gpu", "card", "device_name", "graphics_card"]),
     (Column::Benchmark, &["benchmark", "tool", "test"]),
     (Column::Metric, &["metric"]),
@@ -54,6 +56,8 @@ const TITLES: [(Column, &[&str]); 30] = [
     (Column::Url, &["url", "source", "link"]),
     (Column::Driver, &["driver"]),
     (Column::Node, &["node", "host"]),
+    (Column::Platform, &["platform"]),
+    (Column::Labels, &["labels"]),
     (Column::GpuIndex, &["gpu_index"]),
     (Column::Status, &["status"]),
     (Column::LimitedBy, &["limited_by"]),
@@ -123,7 +127,7 @@ impl Columns {
 
     /// The titles of the columns that are not read. An export's other columns follow from those that are.
     pub fn unread(&self) -> Vec<&str> {
-        let is_derived = |title: &str| self.is_export() && exported().iter().any(|(name, _)| *name == title);
+        let is_derived = |title: &str| self.is_export() && is_exported(title);
         let unread = self.titles.iter().enumerate().filter(|(at, _)| !self.positions.contains(&Some(*at)));
         unread.map(|(_, title)| title.as_str()).filter(|title| !title.is_empty() && !is_derived(title)).collect()
     }

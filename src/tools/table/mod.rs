@@ -20,6 +20,7 @@ pub(super) fn tool() -> Tool {
     Tool {
         names: &["tables of results"],
         versions: "CSV or Markdown, and what agg export writes as CSV or JSON Lines",
+        about: "",
         markers: &["metric", "\"base_unit\""],
         read,
         strays: &[],

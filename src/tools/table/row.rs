@@ -171,10 +171,19 @@ impl RowCells<'_> {
         })
     }
 
+    fn labels(&self) -> Params {
+        let cell = printable(&self.text(Column::Labels).unwrap_or_default());
+        if self.columns.is_export() {
+            return Params::from_text(&cell);
+        }
+        let sorted: std::collections::BTreeMap<String, String> = parameter_pairs(&cell).into_iter().collect();
+        sorted.iter().fold(Params::NONE, |labels, (key, value)| labels.with(key, value))
+    }
+
     /// The row is the evidence for a value, unless the value comes from the catalog or from the user.
     fn evidence(&self, basis: Column, row: Row) -> Read<Evidence> {
         let basis = self.parsed(basis)?.unwrap_or(Basis::Stated);
-        Ok(Evidence { basis, row: (!matches!(basis, Basis::Catalog | Basis::User)).then_some(row) })
+        Ok(Evidence { basis, row: (!matches!(basis, Basis::Catalog | Basis::User | Basis::Path)).then_some(row) })
     }
 
     fn clock(&self) -> Read<Option<Megahertz>> {
@@ -254,6 +263,8 @@ impl RowCells<'_> {
             gpu_index: self.count(Column::GpuIndex)?,
             driver: name(Column::Driver),
             node: name(Column::Node),
+            platform: name(Column::Platform),
+            labels: self.labels(),
             byline: Byline {
                 author: self.text(Column::Author).map(|author| one_line(&author)),
                 date,

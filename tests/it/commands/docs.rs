@@ -33,9 +33,9 @@ fn a_marker_cannot_run_a_command_use_a_store_or_write_outside() {
     let (desk, outside) = (Desk::new(), Desk::new());
     desk.shell(&format!("ln -s {} link", outside.path("").display()));
     for (marker, cause) in [
-        ("ingest x", "`report`, `compare` or `formats`"),
-        ("report --corpus; touch x", "`report`, `compare` or `formats`"),
-        ("report --corpus --store x", "`report`, `compare` or `formats`"),
+        ("ingest x", "`compare`, `trend` or `formats`"),
+        ("report --corpus; touch x", "`compare`, `trend` or `formats`"),
+        ("report --corpus --store x", "`compare`, `trend` or `formats`"),
         ("report", "must name its data"),
         ("compare T4 K80", "must name its data"),
         ("report -", "only files and folders"),

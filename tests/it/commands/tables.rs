@@ -96,6 +96,7 @@ fn an_export_reads_back_to_the_same_records_and_adds_nothing_to_its_store() {
         "path_line",
         "device_line",
         "clock_line",
+        "compute_units_line",
     ];
     let records = |desk: &Desk| {
         let record = |line: &str| {

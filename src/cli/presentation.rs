@@ -1,0 +1,104 @@
+//! How a report, a comparison or a trend is put out.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::Context;
+use super::messages::say;
+use crate::render::chart::{self, Chart, ChartKind};
+use crate::render::{Table, count, html, markup};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub(super) enum Format {
+    #[default]
+    Table,
+    Json,
+    Csv,
+    #[value(alias = "md")]
+    Markdown,
+    Bbcode,
+    /// One self-contained page
+    Html,
+}
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct Presentation {
+    /// The form of standard output
+    #[arg(short, long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    /// Write the charts to this folder, as SVG and PNG
+    #[arg(short, long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Only these kinds of chart
+    #[arg(long, value_enum, value_name = "KIND", value_delimiter = ',', ignore_case = true)]
+    pub chart: Vec<ChartKind>,
+    /// The title of the charts, and of a page
+    #[arg(long, value_name = "TEXT", value_parser = super::context::device_name)]
+    pub title: Option<String>,
+    /// Leave the tables out
+    #[arg(long)]
+    pub no_table: bool,
+}
+
+impl Presentation {
+    pub fn format(&self) -> Format {
+        if self.json { Format::Json } else { self.format }
+    }
+
+    pub fn wanted(&self, mut charts: Vec<Chart>) -> Vec<Chart> {
+        charts.retain(|chart| self.chart.is_empty() || self.chart.contains(&chart.kind));
+        self.title.iter().for_each(|title| chart::entitle(&mut charts, title));
+        charts
+    }
+
+    /// What is posted holds no hints, so those go to standard error.
+    pub fn write_tables(&self, context: &mut Context<'_>, tables: &[Table]) -> Result<()> {
+        let posted = match self.format() {
+            _ if self.no_table => return Ok(()),
+            Format::Markdown => markup::markdown(tables),
+            Format::Bbcode => markup::bbcode(tables),
+            _ => return context.tables(tables),
+        };
+        context.out.write_all(posted.as_bytes())?;
+        context.out.flush()?;
+        tables
+            .iter()
+            .flat_map(|table| &table.hints)
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .for_each(say);
+        Ok(())
+    }
+
+    /// `title` is for a page that the user has given none.
+    pub fn write_page(
+        &self,
+        context: &mut Context<'_>,
+        title: &str,
+        tables: Vec<Table>,
+        charts: Vec<Chart>,
+    ) -> Result<()> {
+        let tables = if self.no_table { Vec::new() } else { tables };
+        let page = html::plain_page(self.title.as_deref().unwrap_or(title), tables, &self.wanted(charts))?;
+        Ok(context.out.write_all(page.as_bytes())?)
+    }
+
+    pub fn write_charts(&self, context: &mut Context<'_>, charts: impl FnOnce() -> Vec<Chart>) -> Result<()> {
+        context.out.flush()?;
+        if let Some(folder) = &self.out {
+            match self.wanted(charts()) {
+                charts if charts.is_empty() => say("There is nothing to draw."),
+                charts => {
+                    context.read_files.write_into(folder, &chart::files(&charts)?)?;
+                    say(format!("Wrote {} to {}, as SVG and PNG.", count(charts.len(), "chart"), folder.display()));
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,104 @@
+use anyhow::{Result, bail};
+
+use super::Context;
+use super::context::Sources;
+use super::messages::{Outcome, say};
+use super::presentation::{Format, Presentation};
+use crate::record::Filter;
+use crate::render::chart::{self, Chart};
+use crate::render::report::omissions;
+use crate::render::{self, Table, count, export};
+use crate::report::trend::{FIELDS, Trend};
+use crate::report::{Normalize, Query, Report};
+
+/// Follow each GPU over time, and name its drifts and steps
+///
+/// A series is one test on one GPU of one node. Its runs get their dates from the log, from a path such as
+/// logs/2026-11-02/gpu01.log, or from `agg ingest --date`.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  agg trend logs/ --out charts
+  agg trend --where node=gpu01 --benchmark nvbandwidth
+  agg trend --where 'date>=2026-09' --json")]
+pub(super) struct Args {
+    #[command(flatten)]
+    pub sources: Sources,
+    /// What to divide each result by
+    #[arg(short, long, value_enum, default_value_t, ignore_case = true)]
+    normalize: Normalize,
+    /// The smallest change that is named, in per cent
+    #[arg(long, value_name = "PERCENT", default_value = "2", value_parser = percent)]
+    tolerance: f64,
+    #[command(flatten)]
+    filter: Filter,
+    #[command(flatten)]
+    pub presentation: Presentation,
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches([' ', '%']).replace(',', ".").parse().ok();
+    number.filter(|number| (0.1..=90.0).contains(number)).ok_or("give a number from 0.1 to 90")
+}
+
+impl Args {
+    fn report(&self, context: &mut Context<'_>) -> Result<(Report, String)> {
+        let (mut data, phrase) = context.data(&self.sources)?;
+        if self.presentation.format() == Format::Html {
+            data.shorten_names()?;
+        }
+        let query = Query { normalize: self.normalize, ..Query::plain(&self.filter) };
+        Ok((data.results()?.report_by(&query, FIELDS.into())?, phrase))
+    }
+
+    /// Fails where there is nothing to follow.
+    fn trend<'r>(&self, report: &'r Report) -> Result<Trend<'r>> {
+        let trend = Trend::new(report, self.tolerance);
+        let how_to_date =
+            "put the logs into a folder for each day, such as 2026-11-02/, or `agg ingest FILE --date DATE`";
+        omissions(report).for_each(|omission| say(omission.to_string()));
+        match (trend.tests.is_empty(), trend.undated) {
+            _ if report.rows.is_empty() => bail!("there are no results that match the filters"),
+            (true, 0) => {
+                bail!("no GPU has run the same test on two dates; `agg report --by node,date` shows what there is")
+            }
+            (true, undated) => {
+                bail!("no GPU has run the same test on two dates, and {} no date; {how_to_date}", have(undated))
+            }
+            (false, 0) => {}
+            (false, undated) => say(format!("{} no date, and so no place in a series; {how_to_date}.", have(undated))),
+        }
+        Ok(trend)
+    }
+
+    fn tables(&self, trend: &Trend<'_>) -> Vec<Table> {
+        let paths: Vec<String> = self.sources.paths.iter().map(|path| path.display().to_string()).collect();
+        render::trend::tables(trend, self.normalize, &paths)
+    }
+
+    /// For a marker in Markdown.
+    pub fn tables_and_charts(&self, context: &mut Context<'_>) -> Result<(Vec<Table>, Vec<Chart>)> {
+        let (report, _) = self.report(context)?;
+        let trend = self.trend(&report)?;
+        Ok((self.tables(&trend), chart::for_trend(&trend, self.normalize)))
+    }
+
+    pub fn run(self, context: &mut Context<'_>) -> Result<Outcome> {
+        let (report, phrase) = self.report(context)?;
+        say(format!("Following {phrase}."));
+        let trend = self.trend(&report)?;
+        let (tables, charts) = (|| self.tables(&trend), || chart::for_trend(&trend, self.normalize));
+        let told = || render::trend::told(&trend, self.normalize);
+        match self.presentation.format() {
+            Format::Json => export::json_line(&told(), context.out)?,
+            Format::Csv => export::rows_csv(&told(), render::trend::COLUMNS, context.out)?,
+            Format::Html => self.presentation.write_page(context, "GPU benchmarks over time", tables(), charts())?,
+            _ => self.presentation.write_tables(context, &tables())?,
+        }
+        self.presentation.write_charts(context, charts)?;
+        Ok(Outcome::Done)
+    }
+}
+
+fn have(results: usize) -> String {
+    format!("{} {}", count(results, "result"), if results == 1 { "has" } else { "have" })
+}

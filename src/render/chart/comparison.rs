@@ -1,0 +1,54 @@
+//! The chart of a comparison.
+
+use super::bars::{Bar, Bars};
+use super::pick::MOST_BARS;
+use super::{Body, Chart, ChartKind, slug};
+use crate::record::{Better, Role};
+use crate::render::compare::{drivers, ratio};
+use crate::render::test_label;
+use crate::report::compare::{Pair, Side, lanes};
+
+pub(crate) fn for_comparison(a: &Side, b: &Side, pairs: &[Pair<'_>]) -> Vec<Chart> {
+    let bar = |pair: &Pair<'_>| Bar {
+        label: format!(
+            "{} {}",
+            pair.benchmark,
+            test_label(pair.metric, &pair.a.test().params_without(|role| role == Role::TransferSize))
+        ),
+        value: pair.ratio,
+        figure: ratio(pair.ratio),
+        range: (pair.ratio, pair.ratio),
+        vendor: None,
+        is_estimate: false,
+        is_own: false,
+        marks: Vec::from_iter(pair.explained),
+    };
+    let rates: Vec<&Pair<'_>> =
+        pairs.iter().filter(|pair| pair.a.better == Better::Higher && pair.ratio > 0.0).collect();
+    let Some(first) = rates.first() else { return Vec::new() };
+    let bars = Bars {
+        bars: rates.iter().copied().take(MOST_BARS).map(bar).collect(),
+        axis: "ratio (×), on a logarithmic scale".to_owned(),
+        mark: if rates.iter().any(|pair| lanes(pair.a, pair.b).is_some()) {
+            "what lanes and clock explain"
+        } else {
+            "what unit count and clock explain"
+        },
+        reference: Some(1.0),
+        is_ratio: true,
+    };
+    let cut = (rates.len() > MOST_BARS).then(|| format!("The first {MOST_BARS} of {}.", rates.len()));
+    let notes = [
+        Some(format!("Right of the line at 1, A is faster. A is {}, and B {}.", a.label, b.label)),
+        drivers(a, b),
+        cut,
+    ];
+    vec![Chart {
+        kind: ChartKind::Bars,
+        name: slug(&["compare", &a.label, &b.label]),
+        title: format!("{} against {}", a.label, b.label),
+        subtitle: notes.into_iter().flatten().collect::<Vec<_>>().join(" "),
+        benchmark: first.benchmark.to_owned(),
+        body: Body::Bars(bars),
+    }]
+}

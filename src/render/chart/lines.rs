@@ -1,0 +1,91 @@
+//! Lines against time, in one panel.
+
+use chrono::NaiveDate;
+use plotters::coord::ranged1d::Ranged;
+use plotters::coord::types::RangedCoordf64;
+use plotters::prelude::DrawingBackend;
+use plotters::style::text_anchor::HPos;
+
+use super::canvas::{Canvas, Drawn, GRID, HEADER, INK, LEGEND, MARGIN, PALETTE, Pen, Point, WIDTH, tick_label, tint};
+
+pub(super) const HEIGHT: i32 = 400;
+const TICK_LABELS: i32 = 62;
+/// The least room that a date's label needs.
+const DATE_WIDTH: i32 = 100;
+
+pub(super) type Points = Vec<(NaiveDate, f64)>;
+
+pub(super) struct Lines {
+    /// Drawn in colour, each with its name in the legend.
+    pub named: Vec<(String, Points)>,
+    /// Drawn in grey behind them, and what the legend calls them.
+    pub others: (String, Vec<Points>),
+    /// The days that get a rule, each with its label.
+    pub events: Vec<(NaiveDate, String)>,
+    pub unit: String,
+}
+
+impl Lines {
+    fn points(&self) -> impl Iterator<Item = (NaiveDate, f64)> + Clone {
+        self.named.iter().map(|(_, line)| line).chain(&self.others.1).flatten().copied()
+    }
+
+    /// A change of a few per cent would not show on an axis from zero. Noise would fill one that spans less than a tenth.
+    fn value_range(&self) -> (f64, f64) {
+        let values = self.points().map(|(_, value)| value);
+        let (least, most) = (values.clone().fold(f64::MAX, f64::min), values.fold(0.0, f64::max));
+        let room = ((0.1 * most - (most - least)) / 2.0).max(0.06 * (most - least));
+        ((least - room).max(0.0), most + room)
+    }
+
+    pub fn draw<B: DrawingBackend<ErrorType: 'static>>(&self, canvas: &Canvas<B>) -> Drawn {
+        let grey = tint(PALETTE[5], 0.45);
+        let others = (!self.others.1.is_empty()).then(|| self.others.0.clone());
+        let labels: Vec<String> = self.named.iter().map(|(name, _)| name.clone()).chain(others).collect();
+        canvas.legend(&labels, |index, (x, y)| match index < self.named.len() {
+            true => canvas.marker((x, y), index),
+            false => canvas.line(&[(x - 7, y), (x + 7, y)], grey, 2),
+        })?;
+
+        let (left, right, top, bottom) =
+            (MARGIN + TICK_LABELS, WIDTH - MARGIN - 40, HEADER + LEGEND + 28, HEADER + HEIGHT - 36);
+        let (least, most) = self.value_range();
+        let y = |value: f64| bottom - ((value - least) / (most - least) * f64::from(bottom - top)).round() as i32;
+        canvas.text(&Pen::SMALL.fit(&self.unit, 300), (MARGIN, top - 16), Pen::SMALL)?;
+        for tick in RangedCoordf64::from(least..most).key_points(7) {
+            canvas.line(&[(left, y(tick)), (right, y(tick))], GRID, 1)?;
+            canvas.text(&tick_label(tick), (left - 8, y(tick)), Pen::SMALL.at(HPos::Right))?;
+        }
+
+        let dates: std::collections::BTreeSet<NaiveDate> = self.points().map(|(date, _)| date).collect();
+        let (Some(first), Some(last)) = (dates.first(), dates.last()) else { return Ok(()) };
+        let x = |date: NaiveDate| {
+            left + ((date - *first).num_days() * i64::from(right - left) / (*last - *first).num_days().max(1)) as i32
+        };
+        let mut free_from = 0;
+        for date in dates.iter().copied() {
+            if x(date) >= free_from {
+                canvas.line(&[(x(date), bottom), (x(date), bottom + 4)], GRID, 1)?;
+                canvas.text(&date.to_string(), (x(date), bottom + 16), Pen::SMALL.at(HPos::Center))?;
+                free_from = x(date) + DATE_WIDTH;
+            }
+        }
+
+        let placed = |line: &Points| -> Vec<Point> { line.iter().map(|(date, value)| (x(*date), y(*value))).collect() };
+        self.others.1.iter().try_for_each(|line| canvas.line(&placed(line), grey, 1))?;
+        let mut free_from = left + 8;
+        for (date, label) in &self.events {
+            canvas.line(&[(x(*date), top - 6), (x(*date), bottom)], INK, 1)?;
+            let end =
+                (x(*date) + Pen::SMALL.width(label) / 2).max(free_from + Pen::SMALL.width(label)).min(WIDTH - MARGIN);
+            canvas.text(&Pen::SMALL.fit(label, end - free_from), (end, top - 16), Pen::SMALL.at(HPos::Right))?;
+            free_from = end + 12;
+        }
+        for (index, (_, line)) in self.named.iter().enumerate() {
+            let points = placed(line);
+            canvas.line(&points, PALETTE[index % PALETTE.len()], 2)?;
+            points.iter().step_by(points.len().div_ceil(40)).try_for_each(|point| canvas.marker(*point, index))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,188 @@
+//! Self-contained pages: one to explore a report in, and a plain one of tables and charts.
+
+mod figures;
+mod grid;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use minijinja::context;
+use minijinja::value::{Serde, Value};
+use serde::Serialize;
+
+use super::chart::{self, Chart, ChartKind, Wanted};
+use super::listings::listing_tables;
+use super::report::{Extent, ReportTables};
+use super::words::subject_label;
+use super::{Table, count};
+use crate::parallel;
+use crate::record::{ListingRow, ReadDocument, Record, SourceLines, printable};
+use crate::report::{Field, Normalize, Report, ReportRow};
+use figures::Figures;
+use grid::Grid;
+
+#[derive(Serialize)]
+struct Picture {
+    title: String,
+    svg: String,
+}
+
+/// One benchmark in one normalization.
+#[derive(Serialize)]
+struct View {
+    overview: Vec<Grid>,
+    rankings: Vec<Grid>,
+    charts: Vec<Picture>,
+}
+
+#[derive(Serialize)]
+struct BenchmarkViews<'r> {
+    name: &'r str,
+    about: &'static str,
+    cards: usize,
+    views: BTreeMap<&'static str, View>,
+}
+
+/// A card, or whatever else the rows are of.
+#[derive(Serialize)]
+struct Subject {
+    facts: String,
+    /// What the filter finds it by.
+    words: String,
+}
+
+#[derive(Serialize)]
+struct PageData<'r> {
+    normalize: &'static str,
+    /// What the rows are of, as a heading.
+    subjects_are: String,
+    subjects: BTreeMap<String, Subject>,
+    benchmarks: Vec<BenchmarkViews<'r>>,
+    listings: Vec<Grid>,
+    #[serde(flatten)]
+    figures: figures::Told,
+}
+
+pub(crate) struct ReportPage<'p> {
+    pub title: Option<&'p str>,
+    /// One for each of [`Normalize::ALL`].
+    pub reports: &'p [Report],
+    /// The page opens with this.
+    pub normalize: Normalize,
+    pub listings: &'p [ListingRow],
+    /// The records that the reports were made of, in that order.
+    pub records: Vec<Record<'p>>,
+    pub lines_of: fn(&ReadDocument) -> SourceLines,
+    pub charts: Wanted,
+}
+
+fn pictures(charts: &[&Chart]) -> Result<Vec<Picture>> {
+    parallel::map(charts, |chart| Ok(Picture { title: printable(&chart.title), svg: chart.svg()? }))
+        .into_iter()
+        .collect()
+}
+
+fn subject(row: &ReportRow) -> Subject {
+    let is_of_card = row.by().is_empty() || row.by().contains(&Field::Device);
+    let vendor = row.vendor.filter(|vendor| *vendor != Default::default()).map(|vendor| vendor.name().to_owned());
+    let facts = [vendor, row.architecture.map(|own| own.name.clone()), row.year.map(|year| year.to_string())];
+    let facts: Vec<String> = facts.into_iter().flatten().filter(|_| is_of_card).collect();
+    Subject { facts: facts.join(", "), words: grid::card_words(row) }
+}
+
+impl ReportPage<'_> {
+    fn tables(&self, report: &Report, extent: Extent) -> ReportTables {
+        ReportTables { extent, normalize: report.normalize, is_mixed: self.charts.is_mixed, has_credits: true }
+    }
+
+    fn summary(&self, subjects: usize) -> String {
+        let rows = &self.reports[0].rows;
+        let results = count(rows.iter().map(|row| row.runs).sum(), "result");
+        let files: std::collections::BTreeSet<&str> =
+            rows.iter().flat_map(|row| row.pool.occasions()).map(|own| &*own.file).collect();
+        let subjects =
+            count(subjects, if rows.first().is_some_and(|row| !row.by().is_empty()) { "group" } else { "card" });
+        let benchmarks = count(self.reports[0].benchmarks().count(), "benchmark");
+        format!("{results} of {subjects} in {benchmarks}, from {}.", count(files.len(), "file"))
+    }
+
+    pub fn render(&self) -> Result<String> {
+        let plain = &self.reports[0];
+        let mut benchmarks: BTreeMap<&str, BenchmarkViews<'_>> = BTreeMap::new();
+        for rows in plain.benchmarks() {
+            let cards = rows.iter().map(subject_label).collect::<std::collections::BTreeSet<_>>().len();
+            let (name, about) = (rows[0].benchmark.as_str(), rows[0].description.about);
+            benchmarks.insert(name, BenchmarkViews { name, about, cards, views: BTreeMap::new() });
+        }
+        for (name, _) in plain.left_out.keys() {
+            benchmarks.entry(name).or_insert(BenchmarkViews { name, about: "", cards: 0, views: BTreeMap::new() });
+        }
+        let mut figures = Figures::new(&self.records, self.lines_of);
+        for report in self.reports {
+            // The tables have bars of their own, which follow the filter and the order.
+            let charts = chart::for_report(report, self.charts);
+            let charts: Vec<&Chart> = charts.iter().filter(|chart| chart.kind != ChartKind::Bars).collect();
+            for (name, benchmark) in &mut benchmarks {
+                let mut grids = |extent: Extent| -> Vec<Grid> {
+                    let tables = self.tables(report, extent).of_benchmark(report, name);
+                    tables
+                        .into_iter()
+                        .map(|table| Grid::new(table, |row| Some(figures.add(row, report.normalize))))
+                        .collect()
+                };
+                let (overview, mut rankings) = (grids(Extent::Overview), grids(Extent::Full));
+                rankings.retain(|grid| !grid.rows.is_empty());
+                let charts =
+                    pictures(&charts.iter().copied().filter(|chart| chart.benchmark == *name).collect::<Vec<_>>())?;
+                benchmark.views.insert(report.normalize.name(), View { overview, rankings, charts });
+            }
+        }
+        let by: Vec<&str> = plain.rows.first().map_or(&[][..], ReportRow::by).iter().map(Field::name).collect();
+        let data = PageData {
+            normalize: self.normalize.name(),
+            subjects_are: if by.is_empty() { "Cards".to_owned() } else { format!("By {}", by.join(" and ")) },
+            subjects: plain.rows.iter().map(|row| (printable(&subject_label(row)), subject(row))).collect(),
+            benchmarks: benchmarks.into_values().collect(),
+            listings: listing_tables(self.listings, Extent::Full).into_iter().map(Grid::plain).collect(),
+            figures: figures.finish(),
+        };
+        let opening = self.reports.iter().filter(|report| report.normalize == self.normalize);
+        let tables = opening.flat_map(|report| self.tables(report, Extent::Screen).tables(report));
+        // Inside a script, only `<` could end the data.
+        let json = serde_json::to_string(&data)?.replace('<', "\\u003c");
+        let title = self.title.unwrap_or("GPU benchmark report");
+        fill(title, &self.summary(data.subjects.len()), tables.collect(), &[], Some(json))
+    }
+}
+
+/// A page of these tables and charts, without a script.
+pub(crate) fn plain_page(title: &str, tables: Vec<Table>, charts: &[Chart]) -> Result<String> {
+    fill(title, "", tables, &pictures(&charts.iter().collect::<Vec<_>>())?, None)
+}
+
+/// As an image, a chart can run no script, whatever its labels say. Its colours follow those of the page.
+fn image_address(svg: &str) -> String {
+    let style =
+        format!("<style>@media (prefers-color-scheme: dark) {{ {} }}</style></svg>", include_str!("dark-chart.css"));
+    format!(
+        "data:image/svg+xml,{}",
+        super::markup::encoded(&svg.replace("</svg>", &style).replace('%', "%25").replace('#', "%23"))
+    )
+}
+
+fn fill(title: &str, summary: &str, tables: Vec<Table>, charts: &[Picture], data: Option<String>) -> Result<String> {
+    let tables: Vec<Grid> = tables.into_iter().map(Grid::plain).collect();
+    let charts: Vec<(&str, String)> = charts.iter().map(|chart| (&*chart.title, image_address(&chart.svg))).collect();
+    let page = context! {
+        title => printable(title),
+        summary,
+        data,
+        tables => Value::from(Serde(&tables)),
+        charts => Value::from(Serde(&charts)),
+        style => include_str!("page.css"),
+        dark_chart => include_str!("dark-chart.css"),
+        script => include_str!("page.js"),
+    };
+    // A name that ends in .html turns escaping on.
+    Ok(minijinja::Environment::new().render_named_str("page.html", include_str!("page.html"), page)?)
+}

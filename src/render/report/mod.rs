@@ -1,0 +1,235 @@
+//! A report as tables: the overview and the full ranking.
+
+mod line;
+mod notes;
+
+use std::collections::BTreeSet;
+
+pub(crate) use notes::omissions;
+
+use super::words::{is_marked_above_peak, method_label, size_label};
+use super::{Cell, Scale, Table, count, test_label};
+use crate::record::{Bound, Role, rounded};
+use crate::report::overview::Overview;
+use crate::report::{Field, Normalize, Report, ReportRow};
+use line::Line;
+use notes::legend;
+
+/// About a screen.
+const OVERVIEW_LINES: usize = 32;
+const OVERVIEW_COLUMNS: usize = 6;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Extent {
+    /// A screen for each benchmark.
+    Screen,
+    /// Every card and headline column.
+    Overview,
+    /// Every row.
+    Full,
+}
+
+pub(crate) struct ReportTables {
+    pub extent: Extent,
+    pub normalize: Normalize,
+    pub is_mixed: bool,
+    /// Each line gets its runs' authors, dates and links.
+    pub has_credits: bool,
+}
+
+impl ReportTables {
+    pub fn tables(&self, report: &Report) -> Vec<Table> {
+        let with_rows = report.benchmarks().map(|rows| rows[0].benchmark.as_str());
+        let benchmarks: BTreeSet<&str> =
+            with_rows.chain(report.left_out.keys().map(|(name, _)| name.as_str())).collect();
+        benchmarks.into_iter().flat_map(|benchmark| self.of_benchmark(report, benchmark)).collect()
+    }
+
+    /// There is at least one table, which may have only notes.
+    pub fn of_benchmark(&self, report: &Report, benchmark: &str) -> Vec<Table> {
+        let rows = report.rows_of(benchmark);
+        let mut tables: Vec<Table> = match self.extent {
+            _ if rows.is_empty() => vec![Table::new(benchmark, &[])],
+            Extent::Full => {
+                rows.chunk_by(|left, right| left.measure() == right.measure()).map(|rows| self.ranking(rows)).collect()
+            }
+            _ => self.overview(rows),
+        };
+        let last = tables.last_mut().expect("each benchmark has a table");
+        for omission in omissions(report).filter(|omission| omission.benchmark == benchmark) {
+            last.notes.push(omission.note);
+            last.hints.extend(omission.hint.map(str::to_owned));
+        }
+        tables
+    }
+
+    fn line<'l>(&self, rows: &'l [&'l ReportRow]) -> Line<'l> {
+        Line { rows, normalize: self.normalize, is_mixed: self.is_mixed }
+    }
+
+    fn overview(&self, rows: &[ReportRow]) -> Vec<Table> {
+        let overview = Overview::new(rows);
+        let columns: Vec<usize> = (0..overview.columns.len()).collect();
+        let mut tables: Vec<Table> = columns
+            .chunks(OVERVIEW_COLUMNS)
+            .take(if self.extent == Extent::Screen { 1 } else { usize::MAX })
+            .map(|columns| self.overview_part(&overview, columns))
+            .collect();
+        let (benchmark, hints) =
+            (as_argument(&rows[0].benchmark), &mut tables.last_mut().expect("rows give a column").hints);
+        if self.extent == Extent::Screen && (overview.lines.len() > OVERVIEW_LINES || columns.len() > OVERVIEW_COLUMNS)
+        {
+            let is_of_cards = overview.workload_names().is_empty() && rows[0].by().is_empty();
+            hints.push(format!(
+                "Cut to a screen: --benchmark {benchmark} shows all {} and {}.",
+                count(overview.lines.len(), if is_of_cards { "card" } else { "line" }),
+                count(columns.len(), "column")
+            ));
+        } else if overview.lines.iter().flatten().flatten().count() < rows.len() {
+            hints.push(format!(
+                "--benchmark {benchmark} --all shows all {}; --metric, --param and --device pick from them.",
+                count(rows.len(), "row")
+            ));
+        }
+        tables
+    }
+
+    /// A table without rows, and the scale of each of its columns of figures.
+    fn overview_heading(&self, overview: &Overview<'_>, columns: &[usize]) -> (Table, Vec<Scale>) {
+        let samples: Vec<&ReportRow> =
+            columns.iter().filter_map(|column| overview.lines.iter().find_map(|line| line[*column])).collect();
+        let scales: Vec<Scale> = samples.iter().map(|row| Scale::of(row, self.normalize)).collect();
+        let shared_unit = scales.iter().all(|scale| scale.unit == scales[0].unit).then(|| &scales[0].unit);
+        let is_per_unit = shared_unit.is_none() && scales.iter().any(|scale| scale.unit.ends_with(" per CU"));
+        let details = shared_unit.cloned().into_iter().chain(overview.method.map(method_label));
+        let details: Vec<String> = details.chain(is_per_unit.then(|| "per CU".to_owned())).collect();
+        let benchmark = &samples[0].benchmark;
+        let title =
+            if details.is_empty() { benchmark.to_string() } else { format!("{benchmark}: {}", details.join(", ")) };
+
+        let mut headers = Line::opening_headers(samples[0].by());
+        headers.extend(overview.workload_names().into_iter().map(str::to_owned));
+        headers.push("runs".to_owned());
+        for ((column, sample), scale) in columns.iter().zip(&samples).zip(&scales) {
+            let unit =
+                shared_unit.map_or_else(|| format!(" ({})", scale.unit.trim_end_matches(" per CU")), |_| String::new());
+            headers.push(format!("{}{}{unit}", overview.columns[*column], dagger(sample)));
+        }
+        headers.push("limit".to_owned());
+        headers.extend(Line::CLOSING_HEADERS.map(String::from));
+        (Table { headers, ..Table::new(title, &[]) }, scales)
+    }
+
+    fn overview_part(&self, overview: &Overview<'_>, columns: &[usize]) -> Table {
+        let ((mut table, scales), workload) = (self.overview_heading(overview, columns), overview.workload_names());
+        let of_line =
+            |line: &Vec<Option<_>>| columns.iter().map(|column| line[*column]).collect::<Vec<Option<&ReportRow>>>();
+        let filled = overview.lines.iter().map(of_line).filter(|line| line.iter().any(Option::is_some));
+        let mut lines: Vec<(usize, Vec<Option<&ReportRow>>)> = Vec::new();
+        for (rank, line) in filled.enumerate() {
+            let is_users = || self.is_mixed && line.iter().flatten().any(|row| row.is_own());
+            if self.extent != Extent::Screen
+                || rank < OVERVIEW_LINES
+                || (is_users() && lines.len() < OVERVIEW_LINES + 8)
+            {
+                lines.push((rank, line));
+            }
+        }
+        let shown: Vec<&ReportRow> = lines.iter().flat_map(|(_, line)| line.iter().flatten().copied()).collect();
+        let has_pools = shown.iter().any(|row| row.best_of.unwrap_or(row.runs) > 1);
+        for (rank, figures) in &lines {
+            let rows: Vec<&ReportRow> = figures.iter().flatten().copied().collect();
+            let (line, mut cells) = (self.line(&rows), Vec::new());
+            cells.extend(line.opening(*rank));
+            cells.extend(workload.iter().map(|name| Cell::or_dash(rows[0].params.get(name))));
+            cells.push(line.runs(has_pools));
+            cells.extend(figures.iter().zip(&scales).map(|(row, scale)| match row {
+                Some(row) => self.figure(row, self.overview_figure(row, scale)),
+                None => Cell::or_dash(None::<&str>),
+            }));
+            cells.push(if columns.len() == 1 { self.limit(rows[0]) } else { Cell::default() });
+            cells.extend(line.closing(self.has_credits));
+            table.rows.push(cells);
+        }
+        table.notes = legend(&shown, self.normalize, true);
+        if shown.iter().any(|row| self.share_of_limit(row).is_some()) {
+            table.notes.push("%: the share of the card's limit.".to_owned());
+        }
+        table.without_empty_columns()
+    }
+
+    /// `rows` are of one metric.
+    fn ranking(&self, rows: &[ReportRow]) -> Table {
+        let (first, scale) = (&rows[0], Scale::of(&rows[0], self.normalize));
+        let mut table = Table::new(
+            format!("{} {}{}: {}", first.benchmark, first.metric, dagger(first), scale.unit),
+            &["parameters"],
+        );
+        table.headers.extend(Line::opening_headers(first.by()));
+        let figure = if first.best_of.is_some() { "best" } else { "median" };
+        let headers = ["runs", figure, "min", "max", &first.unit, "limit"];
+        table.headers.extend(headers.into_iter().chain(Line::CLOSING_HEADERS).map(String::from));
+        let has_ranges = rows.iter().any(|row| row.min != row.max);
+        for of_test in rows.chunk_by(|left, right| left.params == right.params) {
+            let mut of_test: Vec<&ReportRow> = of_test.iter().collect();
+            of_test.sort_by_cached_key(|row| row.time_order());
+            for (rank, row) in of_test.iter().enumerate() {
+                let line = self.line(std::slice::from_ref(row));
+                let range_end = |value: f64| Cell::from(if has_ranges { scale.show(value) } else { String::new() });
+                let mut cells = vec![test_label("", &row.params).trim().into()];
+                cells.extend(line.opening(rank));
+                cells.extend([
+                    line.runs(true),
+                    self.figure(row, scale.show(row.median)),
+                    range_end(row.min),
+                    range_end(row.max),
+                ]);
+                cells.push(if scale.unit == row.unit { String::new() } else { format!("{:.5}", row.median) }.into());
+                cells.push(self.limit(row));
+                cells.extend(line.closing(self.has_credits));
+                table.rows.push(cells);
+            }
+        }
+        table.notes = legend(&rows.iter().collect::<Vec<_>>(), self.normalize, false);
+        table.without_empty_columns()
+    }
+
+    fn figure(&self, row: &ReportRow, text: String) -> Cell {
+        let mark = if is_marked_above_peak(row, self.normalize) { " !" } else { "" };
+        Cell { figure: Some(row.clone()), ..(text + mark).into() }
+    }
+
+    /// Per clock, an architecture stands beside its limit. The chips of one generation may have different ones.
+    fn limit(&self, row: &ReportRow) -> Cell {
+        if self.normalize != Normalize::PerClock || !row.by().contains(&Field::Architecture) {
+            return Cell::default();
+        }
+        row.limits_per_clock().into_iter().map(rounded).collect::<Vec<_>>().join(", ").into()
+    }
+
+    /// A rate of tokens or the like says little by itself, as it depends on the model. Its share of the limit does not.
+    fn share_of_limit(&self, row: &ReportRow) -> Option<f64> {
+        let peak = row.peak.filter(|_| self.normalize == Normalize::None && row.work().is_some())?;
+        Some(row.median * row.dimension.usual_unit().scale / peak)
+    }
+
+    fn overview_figure(&self, row: &ReportRow, scale: &Scale) -> String {
+        let figure = scale.with_range(row);
+        let best_size = row.test().number(Role::TransferSize).filter(|_| row.description.headlines.takes_best_size);
+        match (self.share_of_limit(row), best_size) {
+            (Some(share), _) => format!("{figure} = {:.0}%", 100.0 * share),
+            (None, Some(bytes)) => format!("{figure} at {}", size_label(bytes)),
+            (None, None) => figure,
+        }
+    }
+}
+
+fn dagger(row: &ReportRow) -> &'static str {
+    if row.limited_by == Bound::Broadcast { "†" } else { "" }
+}
+
+/// A name that a user has chosen, as a shell takes it for one word.
+pub(super) fn as_argument(name: &str) -> String {
+    let is_plain = name.chars().all(|c| c.is_alphanumeric() || "_-.=/".contains(c));
+    if is_plain { name.to_owned() } else { format!("'{}'", name.replace('\'', r"'\''")) }
+}

@@ -1,0 +1,207 @@
+//! A trend in words, tables and JSON.
+
+use chrono::NaiveDate;
+use serde::Serialize;
+
+use super::report::as_argument;
+use super::words::device_label;
+use super::{Cell, Scale, Table, count, test_label};
+use crate::record::{Part, Role, shortened};
+use crate::report::Normalize;
+use crate::report::trend::{Altered, Change, Series, Shape, Trend, medians};
+
+/// A table shows the first date and this many of the latest.
+const LATEST_DATES: usize = 7;
+const MOST_NAMED: usize = 4;
+
+pub(crate) const COLUMNS: &str = "kind date until percent percent_per_week is_worse part node gpu_index device nodes gpus \
+    changed before after unit tests file summary";
+
+/// An entry of `agg trend --format json`.
+#[derive(Serialize)]
+pub(crate) struct ToldChange<'t> {
+    kind: &'static str,
+    date: String,
+    until: String,
+    percent: f64,
+    percent_per_week: Option<f64>,
+    is_worse: bool,
+    part: &'static str,
+    node: Option<&'t str>,
+    gpu_index: Option<u32>,
+    device: Option<&'t str>,
+    nodes: usize,
+    gpus: usize,
+    changed: &'t [Altered],
+    before: f64,
+    after: f64,
+    unit: String,
+    tests: Vec<String>,
+    file: &'t str,
+    summary: String,
+}
+
+/// The name of a test, without the GPUs of a matrix's cell.
+pub(super) fn test_name(series: &Series<'_>) -> String {
+    let (row, ends) = (series.row(), series.row().test().ends());
+    let inside = if ends.is_some_and(|(from, to)| from == to) { ", inside one GPU" } else { "" };
+    format!("{} {}{inside}", row.benchmark, test_label(&row.metric, &row.test().params_without(Role::is_end)))
+}
+
+/// Such as `gpu001 GPU 2`.
+pub(super) fn gpu_name(series: &Series<'_>) -> String {
+    let gpu = series.gpu.map(|index| format!("GPU {index}"));
+    let parts: Vec<String> = series.machine.name().map(str::to_owned).into_iter().chain(gpu).collect();
+    if parts.is_empty() { format!("the {}", device_label(series.row())) } else { parts.join(" ") }
+}
+
+fn whose(change: &Change, trend: &Trend<'_>) -> String {
+    let (machines, gpus, evidence) = (change.machines(), change.gpus.len(), trend.evidence(change));
+    let names: Vec<&str> = machines.iter().filter_map(|machine| machine.name()).collect();
+    let on_nodes = match names.len() {
+        0 => String::new(),
+        1..=MOST_NAMED => format!(" of {}", names.join(", ")),
+        nodes => format!(" on {nodes} nodes"),
+    };
+    match (&evidence[..], evidence[0].pair()) {
+        ([_], Some((from, to))) if gpus == 1 => format!("GPU {from} to GPU {to}{on_nodes}"),
+        _ if gpus == 1 => gpu_name(evidence[0]),
+        _ if gpus == trend.gpu_count() => format!("all {gpus} GPUs{on_nodes}"),
+        _ => format!("{gpus} GPUs{on_nodes}"),
+    }
+}
+
+pub(super) fn altered_label(change: &Change) -> String {
+    let label = |Altered { field, from, to }: &Altered| {
+        let [from, to] = [from, to].map(|value| shortened(value.as_deref().unwrap_or("none"), 40));
+        format!("{field} {from} to {to}")
+    };
+    change.altered.iter().map(label).collect::<Vec<_>>().join(", ")
+}
+
+fn summary(change: &Change, trend: &Trend<'_>) -> String {
+    let (whose, first) = (whose(change, trend), trend.evidence(change)[0]);
+    let what = match change.part {
+        Part::Cores => format!("the cores of {whose}"),
+        Part::Memory => format!("the memory of {whose}"),
+        Part::HostLink => format!("the host link of {whose}"),
+        Part::PeerLinks => format!("the peer copies of {whose}"),
+        Part::Other => format!("{} on {whose}", test_name(first)),
+    };
+    let (verb, size) = (if change.is_worse { "lost" } else { "gained" }, change.percent.abs());
+    let Change { from, to, last, .. } = change;
+    let happened = match change.percent_a_week().map(f64::abs) {
+        Some(weekly) => format!("Drift from {from} to {to}: {what} {verb} {weekly:.1}% a week, {size:.1}% in all."),
+        None if last > to => format!("Step between {to} and {last}: {what} {verb} {size:.1}%."),
+        None => format!("Step on {to}: {what} {verb} {size:.1}% since {from}."),
+    };
+    let altered = match altered_label(change) {
+        label if label.is_empty() => "No change of driver, clock or label goes with it.".to_owned(),
+        label => format!("What changed: {label}."),
+    };
+    let is_seen_once = change.shape == Shape::Step && first.points.last().is_some_and(|(date, _)| date == to);
+    format!("{happened} {altered}{}", if is_seen_once { " Only the latest date shows it so far." } else { "" })
+}
+
+pub(crate) fn told<'t>(trend: &'t Trend<'_>, normalize: Normalize) -> Vec<ToldChange<'t>> {
+    let tell = |change: &'t Change| {
+        let (evidence, machines) = (trend.evidence(change), change.machines());
+        let (first, days) = (evidence[0], medians(evidence.iter().copied()));
+        let (scale, is_step) = (Scale::of(first.row(), normalize), change.shape == Shape::Step);
+        let on =
+            |date: NaiveDate| days[days.partition_point(|(own, _)| *own <= date).saturating_sub(1)].1 * scale.factor;
+        let mut tests: Vec<String> = Vec::new();
+        for name in change.shown_by.iter().map(|(test, _)| test_name(&trend.tests[*test][0])) {
+            tests.extend((!tests.contains(&name)).then_some(name));
+        }
+        ToldChange {
+            kind: if is_step { "step" } else { "drift" },
+            date: if is_step { change.to } else { change.from }.to_string(),
+            until: change.last.to_string(),
+            percent: change.percent,
+            percent_per_week: change.percent_a_week(),
+            is_worse: change.is_worse,
+            part: change.part.name(),
+            node: first.machine.node.as_deref().filter(|_| machines.len() == 1),
+            gpu_index: first.gpu.filter(|_| change.gpus.len() == 1),
+            device: first.row().device.as_deref(),
+            nodes: machines.len(),
+            gpus: change.gpus.len(),
+            changed: &change.altered,
+            before: on(change.from),
+            after: on(change.last),
+            unit: scale.unit.clone(),
+            tests,
+            file: first.on(change.last).pool.occasions().next().map_or("", |occasion| &occasion.file),
+            summary: summary(change, trend),
+        }
+    };
+    trend.changes.iter().map(tell).collect()
+}
+
+/// The command that lists the records behind a change.
+fn list_command(paths: &[String], series: &Series<'_>, change: &ToldChange<'_>) -> String {
+    let paths = match paths.len() {
+        ..=3 => paths.iter().map(|path| format!(" {}", as_argument(path))).collect(),
+        _ => " FILES".to_owned(),
+    };
+    let row = series.row();
+    let node = change.node.map(|node| format!(" --where {}", as_argument(&format!("node={node}"))));
+    let gpu = change.gpu_index.map(|index| format!(" --where gpu={index}"));
+    let (node, gpu) = (node.unwrap_or_default(), gpu.unwrap_or_default());
+    format!("agg list{paths} -b {} -m {}{node}{gpu}", as_argument(&row.benchmark), as_argument(&row.metric))
+}
+
+/// `paths` are those that the command was given.
+pub(crate) fn tables(trend: &Trend<'_>, normalize: Normalize, paths: &[String]) -> Vec<Table> {
+    let dates: Vec<NaiveDate> = trend.dates().into_iter().collect();
+    let mut answer = Table::new(
+        format!(
+            "{} in {} series of {} on {}, over {} from {} to {}",
+            if trend.changes.is_empty() { "No drift or step".to_owned() } else { count(trend.changes.len(), "change") },
+            trend.tests.iter().map(Vec::len).sum::<usize>(),
+            count(trend.gpu_count(), "GPU"),
+            count(trend.machine_count(), "machine"),
+            count(dates.len(), "date"),
+            dates[0],
+            dates[dates.len() - 1]
+        ),
+        &[],
+    );
+    if trend.changes.is_empty() {
+        answer.notes.push(format!("No series has changed by {}% or more, beyond its noise.", trend.tolerance_percent));
+    }
+    let mut tables = vec![answer];
+    for (told, change) in told(trend, normalize).iter().zip(&trend.changes) {
+        let [before, after] = [told.before, told.after].map(crate::record::rounded);
+        let others = Some(told.tests.len() - 1).filter(|others| *others > 0);
+        let others = others.map(|others| format!(", and so does {}", count(others, "other test"))).unwrap_or_default();
+        let others = if told.tests.len() > 2 { others.replace("does", "do") } else { others };
+        let evidence =
+            format!("{} shows it, from {before} to {after} {}, as in {}{others}.", told.tests[0], told.unit, told.file);
+        let hint = format!("`{}` lists the figures.", list_command(paths, trend.evidence(change)[0], told));
+        tables.push(Table { notes: vec![evidence], hints: vec![hint], ..Table::new(&told.summary, &[]) });
+    }
+    tables.push(by_date(trend, &dates, normalize));
+    tables
+}
+
+fn by_date(trend: &Trend<'_>, dates: &[NaiveDate], normalize: Normalize) -> Table {
+    let shown: Vec<NaiveDate> =
+        dates[..1].iter().chain(&dates[dates.len().saturating_sub(LATEST_DATES).max(1)..]).copied().collect();
+    let mut table = Table::new("The median of each test's series, by date", &["test", "device", "series", "unit"]);
+    table.headers.extend(shown.iter().map(NaiveDate::to_string));
+    for all in &trend.tests {
+        let (scale, days) = (Scale::of(all[0].row(), normalize), medians(all));
+        let on = |date: &NaiveDate| {
+            Cell::or_dash(days.iter().find(|(own, _)| own == date).map(|(_, figure)| scale.show(*figure)))
+        };
+        let opening = [test_name(&all[0]), device_label(all[0].row()), all.len().to_string(), scale.unit.clone()];
+        table.rows.push(opening.into_iter().map(Cell::from).chain(shown.iter().map(on)).collect());
+    }
+    if shown.len() < dates.len() {
+        table.notes.push(format!("The first date and the latest {LATEST_DATES} of {}.", dates.len()));
+        table.hints.push("`agg report --by date` has them all.".to_owned());
+    }
+    table
+}

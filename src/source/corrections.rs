@@ -1,0 +1,182 @@
+//! Corrections in a file that can be committed beside the texts that they are about.
+//!
+//! An ID depends on where a file lies, so an entry names its target by a figure: the tool, the metric and the number.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+use crate::read::{Error, Reading};
+use crate::record::{
+    Content, Correction, Id, Labels, Measurement, Megahertz, Parsed, ReadDocument, UnitCount, printable,
+};
+
+/// What an entry holds for, starting from its figure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Scope {
+    /// Whatever the document's text leaves open, as the options of `agg ingest` do.
+    Ingest,
+    Document,
+    Block,
+    #[default]
+    Record,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SavedCorrection {
+    #[serde(default)]
+    pub scope: Scope,
+    /// From the folder of the corrections, with `/`.
+    pub file: Option<String>,
+    /// The author and date that the post itself gives. With them the figure is found in any file.
+    pub post: Option<String>,
+    pub line: u32,
+    pub benchmark: String,
+    pub metric: String,
+    pub printed: f64,
+
+    pub source: Option<String>,
+    pub device: Option<String>,
+    pub clock_mhz: Option<Megahertz>,
+    pub compute_units: Option<UnitCount>,
+    pub ignore: Option<bool>,
+    pub remove: Option<bool>,
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub set: Labels,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SavedCorrections {
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub correction: Vec<SavedCorrection>,
+}
+
+fn post_of(result: Measurement<'_>) -> Option<String> {
+    Some(format!("{}, {}", result.run.byline.author.as_ref()?, result.run.byline.date.as_ref()?))
+}
+
+impl SavedCorrection {
+    pub fn new(scope: Scope, file: Option<String>, figure: Measurement<'_>, correction: &Correction) -> Self {
+        let Correction { device, clock_mhz, compute_units, ignore, remove, labels } = correction.clone();
+        let (benchmark, metric) = (figure.benchmark().to_owned(), figure.metric().to_owned());
+        let (post, line, printed, remove) = (post_of(figure), figure.line(), figure.printed(), remove.then_some(true));
+        Self {
+            scope,
+            file,
+            post,
+            line,
+            benchmark,
+            metric,
+            printed,
+            source: None,
+            device,
+            clock_mhz,
+            compute_units,
+            ignore,
+            remove,
+            set: labels,
+        }
+    }
+
+    fn correction(&self) -> Correction {
+        let Self { clock_mhz, compute_units, ignore, .. } = *self;
+        let (device, remove) = (self.device.as_deref().map(printable), self.remove == Some(true));
+        Correction { device, clock_mhz, compute_units, ignore, remove, labels: self.set.clone() }
+    }
+
+    /// Of several equal figures, the one nearest to its line. Without a file or a post, only the line shows that it is the same.
+    fn figure_in<'p>(&self, parsed: &'p Parsed) -> Option<Measurement<'p>> {
+        let is_equal = |own: &Measurement<'_>| {
+            own.printed() == self.printed && (own.benchmark(), own.metric()) == (&self.benchmark, &self.metric)
+        };
+        let is_in_place = |own: &Measurement<'_>| match &self.post {
+            Some(post) => post_of(*own).is_some_and(|own| own.eq_ignore_ascii_case(post)),
+            None => self.file.is_some() || own.line() == self.line,
+        };
+        parsed.measurements().filter(is_equal).filter(is_in_place).min_by_key(|own| own.line().abs_diff(self.line))
+    }
+}
+
+struct OpenCorrection {
+    saved: SavedCorrection,
+    /// Canonical, where the file exists.
+    path: Option<PathBuf>,
+    has_met_file: AtomicBool,
+    has_applied: AtomicBool,
+}
+
+#[derive(Default)]
+pub(crate) struct CorrectionsFile(Vec<OpenCorrection>);
+
+impl CorrectionsFile {
+    /// `folder` is the one that holds the corrections.
+    pub fn new(saved: SavedCorrections, folder: &Path) -> Result<Self> {
+        let open = |saved: SavedCorrection| {
+            let is_sound = saved.clock_mhz.is_none_or(|clock| (50.0..=10_000.0).contains(&clock.0))
+                && saved.compute_units.is_none_or(|units| (1..100_000).contains(&units.0));
+            if !is_sound {
+                bail!("the entry for line {} has a clock or a unit count that no GPU has", saved.line);
+            }
+            let path = saved.file.as_ref().and_then(|file| folder.join(file).canonicalize().ok());
+            Ok(OpenCorrection { saved, path, has_met_file: false.into(), has_applied: false.into() })
+        };
+        Ok(Self(saved.correction.into_iter().map(open).collect::<Result<_>>()?))
+    }
+
+    /// Reads a document with the corrections that are about it. `path` is canonical.
+    pub fn load(
+        &self,
+        reading: &Reading,
+        id: Id,
+        name: &str,
+        path: &Path,
+        bytes: Content,
+    ) -> Result<ReadDocument, Error> {
+        let plain = reading.load(id, name, bytes)?;
+        let (mut reading, mut corrections, mut has_any) = (reading.clone(), BTreeMap::new(), false);
+        for OpenCorrection { saved, path: own_path, has_met_file, has_applied } in &self.0 {
+            let is_own_file = own_path.as_deref() == Some(path);
+            has_met_file.fetch_or(is_own_file, Ordering::Relaxed);
+            let is_of_whole = saved.scope <= Scope::Document;
+            let may_be_elsewhere = own_path.is_none() || (saved.post.is_some() && !is_of_whole);
+            let is_candidate = is_own_file || (may_be_elsewhere && (saved.post.is_some() || saved.file.is_none()));
+            let figure = is_candidate.then(|| saved.figure_in(&plain.parsed)).flatten();
+            match (saved.scope, figure) {
+                (_, None) if !(is_own_file && is_of_whole) => continue,
+                (Scope::Ingest, _) => {
+                    (reading.supplied, reading.source) =
+                        (saved.correction().over(&reading.supplied), saved.source.clone());
+                }
+                (Scope::Block, Some(figure)) => _ = corrections.insert(figure.run.block, saved.correction()),
+                (Scope::Record, Some(figure)) => _ = corrections.insert(figure.figure.id, saved.correction()),
+                _ => _ = corrections.insert(id, saved.correction()),
+            }
+            has_applied.store(true, Ordering::Relaxed);
+            has_any = true;
+        }
+        if !has_any {
+            return Ok(plain);
+        }
+        reading.corrections = Arc::new(corrections);
+        let mut document = reading.load(id, name, plain.bytes)?;
+        let is_kept = |id: Id| reading.corrections.get(&id).is_none_or(|correction| !correction.remove);
+        document.keep(|result| is_kept(result.figure.id) && is_kept(result.run.block));
+        Ok(document)
+    }
+
+    /// The entries whose figures were not found, though their files were read or are gone.
+    pub fn unapplied(&self) -> impl Iterator<Item = &SavedCorrection> {
+        let is_missed = |own: &&OpenCorrection| {
+            let is_gone = own.saved.file.is_some() && own.path.is_none();
+            !own.has_applied.load(Ordering::Relaxed) && (own.has_met_file.load(Ordering::Relaxed) || is_gone)
+        };
+        self.0.iter().filter(is_missed).map(|own| &own.saved)
+    }
+}
