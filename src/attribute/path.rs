@@ -20,7 +20,7 @@ fn regex(pattern: &str) -> Regex {
 static DATE: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         r"(?x-u)(?:^|[\x20-\x2f\x3a-\x7e])(?<date>
-            (?:(?<y>20\d\d)[-_./]?(?<m>[01]\d)[-_./]?(?<d>[0-3]\d) | (?<d2>[0-3]\d)\.(?<m2>[01]\d)\.(?<y2>20\d\d))
+            (?:(?<y>20\d\d)[-_./\\]?(?<m>[01]\d)[-_./\\]?(?<d>[0-3]\d) | (?<d2>[0-3]\d)\.(?<m2>[01]\d)\.(?<y2>20\d\d))
             (?:[-_T\ ]?[0-2]\d(?:[-:.h]?[0-5]\d){1,2}Z?)?
         )(?:$|[\x20-\x2f\x3a-\x7e])",
     )
@@ -51,11 +51,16 @@ impl<'p> PathClues<'p> {
     pub fn new(path: &'p str, catalog: &'p Catalog) -> Self {
         let is_ending = |ending: &str| ending.len() <= 5 && ending.starts_with(char::is_alphabetic);
         let stem = path.rsplit_once('.').filter(|(_, ending)| is_ending(ending)).map_or(path, |(stem, _)| stem);
-        Self { parts: stem.rsplit(['/', '\\']).collect(), catalog }
+        // Year, month and day may each be a folder, and those count as one.
+        let dates: Vec<_> = DATE.captures_iter(stem).filter_map(|found| Some(found.name("date")?.range())).collect();
+        let slashes = stem.rmatch_indices(['/', '\\']).map(|(at, _)| at);
+        let starts = slashes.filter(|at| !dates.iter().any(|date| date.contains(at))).map(|at| at + 1).chain([0]);
+        let part = |end: &mut usize, start: usize| Some(&stem[start..std::mem::replace(end, start.saturating_sub(1))]);
+        Self { parts: starts.scan(stem.len(), part).take(FOLDERS + 1).collect(), catalog }
     }
 
     fn near(&self) -> impl Iterator<Item = &'p str> + Clone {
-        self.parts.iter().copied().take(FOLDERS + 1)
+        self.parts.iter().copied()
     }
 
     /// The card that the nearest name gives, if it gives just one. Of the file's own name only, without `by_folder`.
@@ -81,16 +86,8 @@ impl<'p> PathClues<'p> {
 
     /// The date that stands nearest to the file's name.
     pub fn date(&self) -> Option<Arc<str>> {
-        // Year, month and day may each be a folder.
-        let mut tail: Vec<&str> = self.parts.iter().copied().take(FOLDERS + 3).collect();
-        tail.reverse();
-        let tail = tail.join("/");
-        let (mut from, mut last) = (0, None);
-        while let Some(found) = DATE.captures_at(&tail, from) {
-            from = found.name("date")?.end();
-            last = day(&found).filter(|_| tail[from..].matches('/').count() <= FOLDERS).or(last);
-        }
-        last.map(|day| day.to_string().into())
+        let last_in = |part: &str| DATE.captures_iter(part).filter_map(|found| day(&found)).last();
+        self.near().find_map(last_in).map(|day| day.to_string().into())
     }
 
     /// A name such as `gpu017`. Logs that are filed by date are filed by machine too, so there any name will do.

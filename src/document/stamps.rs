@@ -13,10 +13,10 @@ const LONGEST_LABEL: usize = 24;
 /// What may stand before the date. `Built` and `Release date` are not the run's.
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r#"(?xi-u)^[\ 	\#=*>\[("-]*
+        r#"(?xi-u)^[\ \t\#=*>\[("-]*
         (?:(?<either_end>started|stopped|finished|end(?:ed|\ time)?)
           | date(?:time)?|time(?:stamp)?|start(?:\ time)?|run(?:\ (?:at|on|of|date))?|test_time|agg\ run\ [\d.]+,
-        )?[\ 	:="]*$"#,
+        )?[\ \t:="]*$"#,
     )
     .expect("the pattern is valid")
 });
@@ -24,7 +24,7 @@ static LABEL: LazyLock<Regex> = LazyLock::new(|| {
 /// As `date` and nvidia-smi print it. git adds a zone after the year, and its date is a commit's.
 static UNIX_DATE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r"(?xi-u)(?:mon|tue|wed|thu|fri|sat|sun)\ +(?<day>[a-z]{3}\ +\d\d?|\d\d?\ [a-z]{3})
+        r"(?xi-u)\b(?:mon|tue|wed|thu|fri|sat|sun)\ +(?<day>[a-z]{3}\ +\d\d?|\d\d?\ [a-z]{3})
         \ (?<time>\d\d:\d\d:\d\d(?:\ [ap]m)?)(?:\ (?:[a-z]{2,5}|[+-]\d+))?\ (?<year>20\d\d)[\ =*\#-]*$",
     )
     .expect("the pattern is valid")
