@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
-use crate::record::{Basis, Evidence, Figure, Id, Measurement, Parsed, Setup, Status};
+use crate::record::{Basis, Evidence, Figure, Id, Measurement, Occasion, Parsed, Setup, Status};
 
 /// Two runs on one model share the first two digits of each figure. With this many digits beyond those, two runs do
 /// not print the same by chance.
@@ -137,7 +137,7 @@ fn starts_and_end(parsed: &Parsed, text: &[u8]) -> (Vec<u32>, Option<u32>) {
     (inside_runs.collect(), hashes.get(parsed.figures.len() - 1).map(|(hash, _)| *hash))
 }
 
-/// How many of the result's device, clock, unit count and status the user has set.
+/// How many things the user has set for the result, such as its device, its status or a label.
 fn settings(result: Measurement<'_>) -> usize {
     // An export only repeats what was set for the records that it was made from.
     if result.run.is_exported {
@@ -146,8 +146,11 @@ fn settings(result: Measurement<'_>) -> usize {
     let Setup { device, clock, units, .. } = &*result.run.setup;
     let evidence =
         [device.as_ref().map(|own| own.evidence), clock.map(|own| own.evidence), units.map(|own| own.evidence)];
+    let Occasion { author, date, node, labels, .. } = &*result.run.occasion;
+    let of_occasion = [date, node].map(|own| own.as_ref().map(|own| own.evidence));
     let is_set = |evidence: &Evidence| evidence.basis == Basis::User;
-    evidence.into_iter().flatten().filter(is_set).count() + usize::from(result.figure.status == Status::Ignored)
+    let flags = usize::from(result.status() == Status::Ignored) + usize::from(author.is_some());
+    evidence.into_iter().chain(of_occasion).flatten().filter(is_set).count() + flags + labels.pairs().count()
 }
 
 /// Where `part` stands in `whole`, without a gap.
