@@ -34,6 +34,7 @@ pub(super) enum Column {
     Block,
     Printed,
     PrintedMax,
+    Spread,
     BaseUnit,
     Chip,
     Kind,
@@ -42,7 +43,7 @@ pub(super) enum Column {
 }
 
 /// A column's titles, in snake case. Where a table has several of them, the first here is taken.
-const TITLES: [(Column, &[&str]); 32] = [
+const TITLES: [(Column, &[&str]); 33] = [
     (Column::Device, &["device", "gpu", "card", "device_name", "graphics_card"]),
     (Column::Benchmark, &["benchmark", "tool", "test"]),
     (Column::Metric, &["metric"]),
@@ -70,6 +71,7 @@ const TITLES: [(Column, &[&str]); 32] = [
     (Column::Block, &["block"]),
     (Column::Printed, &["printed"]),
     (Column::PrintedMax, &["printed_max"]),
+    (Column::Spread, &["spread_percent"]),
     (Column::BaseUnit, &["base_unit"]),
     (Column::Chip, &["chip"]),
     (Column::Kind, &["kind"]),

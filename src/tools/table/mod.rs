@@ -44,6 +44,7 @@ impl OpenRun {
         self.overrides.push((row.bound, row.better));
         let figure = reader.push(at, &row.metric, row.params, Quantity::new(row.printed, row.unit.unit));
         (figure.id, figure.printed_max, figure.status) = (row.id.unwrap_or_default(), row.printed_max, row.status);
+        figure.spread_percent = row.spread_percent;
         row.unit.mark(figure);
     }
 
