@@ -182,7 +182,7 @@ impl Args {
             Format::Csv => export::rows_csv(&report.rows, &csv_columns(report), context.out)?,
             Format::Html => self.write_page(&mut data, &reports, &listings, context)?,
             Format::Table | Format::Markdown | Format::Bbcode => {
-                let tables = self.tables(&data, report, &listings, format != Format::Table);
+                let tables = self.tables(&data, report, &listings, format != Format::Table || self.best);
                 self.presentation.write_tables(context, &tables)?;
             }
         }

@@ -110,21 +110,23 @@ impl Pool {
         }
     }
 
-    /// The files count only where nothing else differs, and a card's size and clock only among the runs of one card.
+    /// The files count only where nothing else differs, and a card's size, clock and index only among the runs of one card.
     pub fn differences(&self) -> Vec<Difference<'_>> {
         let mut found: Vec<Difference<'_>> = Vec::new();
         let links: Vec<(u32, u32)> = if self.members.len() > 1 { self.links().collect() } else { return found };
         for coded in self.all.varying() {
             let has_devices = found.iter().any(|own| *own.field == Field::Device);
             match coded.field {
-                Field::Units | Field::Clock if has_devices => continue,
+                Field::Units | Field::Clock | Field::Gpu if has_devices => continue,
                 Field::File if !found.is_empty() => continue,
                 _ => {}
             }
             let is_of_head = coded.field.is_of_head();
             let codes =
                 links.iter().map(|(head, occasion)| coded.codes[if is_of_head { *head } else { *occasion } as usize]);
-            let codes = distinct(codes, coded.values.len());
+            let mut codes = distinct(codes, coded.values.len());
+            // A tool that prints no index has run on some GPU all the same.
+            codes.retain(|code| coded.field != Field::Gpu || coded.values[*code as usize].is_some());
             if codes.len() > 1 {
                 let values = codes.into_iter().map(|code| coded.values[code as usize].as_deref()).collect();
                 found.push(Difference { field: &coded.field, values });

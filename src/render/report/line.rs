@@ -85,6 +85,13 @@ impl Line<'_> {
         let mut marks = distinct(self.rows.iter().flat_map(|row| remarks(row, self.is_mixed)));
         let above = self.rows.iter().find(|row| is_marked_above_peak(row, self.normalize));
         marks.extend(above.map(|row| above_peak(row)));
+        let rests_on_clock =
+            matches!(self.normalize, Normalize::PerClock | Normalize::Peak) && first.limited_by.scales_with_cores();
+        // Runs at different clocks leave the column of the clock empty, and with it the place for this mark.
+        if rests_on_clock && (first.clock_mhz.is_none() || first.clock_basis.is_none()) {
+            let estimates = first.pool.heads().filter(|head| head.is_estimate()).count();
+            marks.extend((estimates > 0).then(|| format!("{estimates} of {} at a reference clock", first.runs)));
+        }
         let per_subslice = first.architecture.and_then(|architecture| architecture.units_per_subslice);
         if let Some(units) = per_subslice.filter(|_| self.normalize.is_per_unit()) {
             let figure = Scale::of(first, self.normalize).show(first.median * f64::from(units));
