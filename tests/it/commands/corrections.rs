@@ -76,3 +76,40 @@ fn a_correction_outlives_one_of_two_copies_of_its_post() {
     desk.ok(&format!("rm {}", record["document"].as_str().unwrap()));
     assert_eq!(desk.array("list --json")[0]["clock_mhz"], 999);
 }
+
+#[test]
+fn set_takes_several_ids_and_a_dry_run_changes_nothing() {
+    let (desk, records) = thread();
+    let line = format!("set {} {} --label cooling=water", id(&records[0], "id"), id(&records[1], "block"));
+    assert!(desk.ok(&format!("{line} --dry-run")).out.contains("member2"));
+    assert_eq!(desk.array("list --json"), records);
+    desk.ok(&line);
+    assert_eq!(desk.array("list --where cooling=water --json").len(), 2);
+    desk.ok("set --where cooling=water --reset");
+    assert_eq!(desk.array("list --json"), records);
+    assert_eq!(desk.run("set --where author=nobody --ignore").code, 2);
+}
+
+#[test]
+fn set_warns_before_it_splits_a_run_between_two_cards() {
+    let desk = Desk::new();
+    desk.write("run.txt", include_str!("../../fixtures/babelstream.txt")).ok("ingest run.txt");
+    let first = desk.array("list --json").remove(0);
+    let ran = desk.ok(&format!("set {} --device 'GTX 970' --dry-run", id(&first, "id")));
+    assert!(ran.err.contains("splits a run") && ran.err.contains(&id(&first, "block")[..10]), "{ran:?}");
+    assert!(!desk.ok(&format!("set {} --device 'GTX 970'", id(&first, "block"))).err.contains("splits"));
+}
+
+#[test]
+fn a_corrections_file_holds_for_a_grown_thread_and_names_an_entry_that_it_cannot_place() {
+    let (desk, records) = thread();
+    desk.ok(&format!("rm {}", id(&records[0], "id")));
+    desk.ok(&format!("set {} --device 'GTX 970'", id(&records[1], "id")));
+    desk.ok("corrections --out fixes.toml");
+    let (clone, line) = (Desk::new(), "list thread.txt --corrections fixes.toml --json");
+    let grown = format!("A title\n\n{}{}", desk.read("thread.txt"), post(3, "GTX 680", 700.5));
+    clone.write("fixes.toml", desk.read("fixes.toml")).write("thread.txt", &grown);
+    assert_eq!(clone.each(line, "printed device"), ["900.5|GeForce GTX 970", "700.5|GeForce GTX 680"]);
+    let ran = clone.write("thread.txt", grown.replace("900.5", "901.5")).run(line);
+    assert!(ran.err.contains("900.5"), "{ran:?}");
+}

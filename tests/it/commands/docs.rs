@@ -38,6 +38,8 @@ fn a_marker_cannot_run_a_command_use_a_store_or_write_outside() {
         ("report --corpus --store x", "`compare`, `trend` or `formats`"),
         ("report", "must name its data"),
         ("compare T4 K80", "must name its data"),
+        ("report --corpus -b nbody --chart matrix", "can draw nothing"),
+        ("report --corpus -m absent", "No results match"),
         ("report -", "only files and folders"),
         ("report --corpus -b nbody --out ../up", "outside the folder"),
         ("report --corpus -b nbody --out link", "outside the folder"),

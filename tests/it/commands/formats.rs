@@ -1,13 +1,11 @@
-//! Exports and the page.
+//! Exports, and tables to post.
 
-use std::process::Command;
-
-use super::{Desk, finish, post};
+use super::{Desk, post};
 use crate::lds;
 
 const SCRIPT: &str = "<script>alert(1)</script>";
 
-fn hostile() -> Desk {
+pub fn hostile() -> Desk {
     let desk = Desk::new();
     let names = [SCRIPT, "=1+1", "[img]x[/img]|*b*"];
     let body: String =
@@ -66,42 +64,10 @@ fn an_export_has_every_record_with_its_provenance() {
         (3, &"/body".into(), &8.into(), &2.5e9.into())
     );
     let documented = include_str!("../../../docs/json.md");
-    assert_eq!(lines[0].as_object().unwrap().keys().find(|column| !documented.contains(&format!("`{column}`"))), None);
+    let columns = lines[0].as_object().unwrap().keys().map(|column| column.replace("param_vector", "param_KEY"));
+    assert_eq!(columns.into_iter().find(|column| !documented.contains(&format!("`{column}`"))), None);
     desk.ok("export --out all.parquet");
     assert!(std::fs::read(desk.path("all.parquet")).unwrap().starts_with(b"PAR1"));
-}
-
-#[test]
-fn the_page_works_in_a_browser() {
-    if Command::new("chromium").arg("--version").output().is_err() {
-        return assert!(std::env::var_os("AGG_REQUIRE_BROWSER").is_none(), "this test needs chromium");
-    }
-    let desk = hostile();
-    let page = desk.ok("report --with-corpus -b LDSBandwidth -f html").out;
-    let probe = format!("<script>{}</script></body>", include_str!("page_probe.js"));
-    desk.write(
-        "page.html",
-        page.replacen("<head>", "<head><script>alert = () => window.alerted = true</script>", 1)
-            .replace("</body>", &probe),
-    );
-    let mut chromium = Command::new("chromium");
-    chromium.args([
-        "--headless",
-        "--disable-gpu",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--no-first-run",
-        "--window-size=500,900",
-        "--virtual-time-budget=5000",
-        "--dump-dom",
-    ]);
-    // Chromium's sandbox does not start as root.
-    chromium.args((desk.shell("id -u").out.trim() == "0").then_some("--no-sandbox"));
-    let dom =
-        finish(chromium.arg(format!("--user-data-dir={}", desk.path("profile").display())).arg(desk.path("page.html")))
-            .out;
-    let found = dom.split("<title>").nth(1).and_then(|rest| rest.split("</title>").next());
-    assert_eq!(found, Some("inert text sorted filtered switched linked drawn fits"));
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn what_a_run_prints_reads_back_to_what_it_stored() {
     assert_eq!(essence(&desk.array("list --json --store other")), essence(&stored));
     desk.ok("ingest forum.txt");
     assert!(desk.array("report --json").iter().all(|row| row["origin"] == "live" && row["runs"] == 1));
-    assert!(desk.ok("report --with-corpus -b LDSBandwidth").out.contains("live"));
+    assert!(desk.ok("report --with-corpus -b LDSBandwidth").out.contains("yours, live"));
 }
 
 #[test]
