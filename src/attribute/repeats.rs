@@ -45,7 +45,10 @@ impl Repeats {
     pub fn original<'k>(&self, block: &Candidate<'_>, kept: &'k [Figure], runs: &[Run]) -> Option<&'k Figure> {
         let seen = self.by_key.get(&block.figures[0].key(block.benchmark).0)?;
         [seen.first, seen.last].into_iter().map(|start| &kept[start as usize..]).find_map(|earlier| {
-            let mut rest = earlier.iter();
+            // An excerpt may join several blocks, but a run that starts with its own device line is one.
+            let block_of = |figure: &Figure| runs[figure.run as usize].block;
+            let is_whole = block.has_header && !block.run.is_quoted;
+            let mut rest = earlier.iter().take_while(|old| !is_whole || block_of(old) == block_of(&earlier[0]));
             let is_same = |old: &Figure, new: &Figure| {
                 old.quantity.printed == new.quantity.printed && old.metric == new.metric && agree(old, new)
             };

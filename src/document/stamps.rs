@@ -8,26 +8,37 @@ use super::{Document, Post, dates};
 use crate::record::{Row, day_of};
 
 /// A date that starts later in its line is part of something else.
-const LONGEST_LABEL: usize = 24;
+const LONGEST_LABEL: usize = 60;
 
-/// What may stand before the date. `Built` and `Release date` are not the run's.
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
+/// What may stand before any date: a word for the run's time, or one name in a banner. `Release date` is not the run's.
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r#"(?xi-u)^[\ \t\#=*>\[("-]*
-        (?:(?<either_end>started|stopped|finished|end(?:ed|\ time)?)
-          | date(?:time)?|time(?:stamp)?|start(?:\ time)?|run(?:\ (?:at|on|of|date))?|test_time|agg\ run\ [\d.]+,
-        )?[\ \t:="]*$"#,
+    regex(
+        r#"(?xi-u)^(?:[=\#*-]{2,}\ *[a-z][a-z0-9._-]*\ + | [\ \t\#=*>\[("-]*
+        (?: (?:job\ (?:\d+\ )?|run\ |test\ )?(?:start(?:ed|ing)?|stopped|finished|end(?:ed)?)(?:\ (?:time|at|on))?
+          | date(?:time)?|time(?:stamp)?|run(?:\ (?:at|on|of|date))?|test_time|agg\ run\ [\d.]+,
+        )?[\ \t:="]*)$"#,
     )
-    .expect("the pattern is valid")
 });
+
+/// Any other words may stand before the output of `date`, as a script has echoed them.
+static OF_ANOTHER_TIME: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?i-u)buil[dt]|compil|release|modif|since|last|expire|until|install|smp|root@|kernel|version")
+});
+
+/// Some tools print such a line below their figures.
+static OF_EITHER_END: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?i-u)^[ #]*started[ :]*$|\b(?:stopped|finished|end(?:ed)?|done|completed?)\b"));
 
 /// As `date` and nvidia-smi print it. git adds a zone after the year, and its date is a commit's.
 static UNIX_DATE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    regex(
         r"(?xi-u)\b(?:mon|tue|wed|thu|fri|sat|sun)\ +(?<day>[a-z]{3}\ +\d\d?|\d\d?\ [a-z]{3})
         \ (?<time>\d\d:\d\d:\d\d(?:\ [ap]m)?)(?:\ (?:[a-z]{2,5}|[+-]\d+))?\ (?<year>20\d\d)[\ =*\#-]*$",
     )
-    .expect("the pattern is valid")
 });
 
 #[derive(Clone, Debug)]
@@ -41,17 +52,18 @@ pub(crate) struct Stamp {
 
 fn stamp(line: &str, row: Row) -> Option<Stamp> {
     let line = line.trim();
-    let (start, date) = if let Some(found) = UNIX_DATE.captures(line) {
+    let (label, date) = if let Some(found) = UNIX_DATE.captures(line) {
         let in_usual_order = format!("{} {} {}", &found["day"], &found["year"], &found["time"]);
-        (found.get_match().start(), dates::find(&in_usual_order)?.text)
+        let label = Some(&line[..found.get_match().start()]).filter(|label| !OF_ANOTHER_TIME.is_match(label))?;
+        (label, dates::find(&in_usual_order)?.text)
     } else {
         let found = dates::find(&line[..line.floor_char_boundary(LONGEST_LABEL + 40)])?;
-        let is_alone = !line[found.span.end..].contains(char::is_alphanumeric);
-        (found.has_time || is_alone).then_some((found.span.start, found.text))?
+        let (label, is_alone) = (&line[..found.span.start], !line[found.span.end..].contains(char::is_alphanumeric));
+        let is_stamp = (found.has_time || is_alone) && LABEL.is_match(label) && !OF_ANOTHER_TIME.is_match(label);
+        is_stamp.then_some((label, found.text))?
     };
-    let label = LABEL.captures(&line[..start])?;
     day_of(&date)?;
-    Some(Stamp { row, date: date.into(), may_be_below: label.name("either_end").is_some() })
+    Some(Stamp { row, date: date.into(), may_be_below: OF_EITHER_END.is_match(label) })
 }
 
 /// Whether the bytes at this place are a year, and not a part of a figure such as `2043.50`.

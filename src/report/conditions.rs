@@ -126,6 +126,7 @@ impl Wanted {
         }
         Ok(Self::Text(match field {
             Field::Date => day_month_or_year(text)?,
+            Field::Week | Field::Month if !text.contains(',') => week_or_month(text, field)?,
             Field::Year | Field::Units | Field::Gpu | Field::Clock if !text.contains(',') => {
                 let number = text.to_lowercase().trim_end_matches("mhz").trim().to_owned();
                 decimal_fraction(&number).map(|_| number).with_context(|| format!("`{text}` is no number"))?
@@ -167,6 +168,18 @@ fn day_month_or_year(text: &str) -> Result<String> {
     found.with_context(|| {
         format!("`{text}` is no date, or its day and month could be either way round; write it as 2026-11-02")
     })
+}
+
+/// In the form of the field's values, which are compared as text. A year stands for all of them.
+fn week_or_month(text: &str, field: &Field) -> Result<String> {
+    let (mark, example) = if *field == Field::Week { ("W", "2026-W09") } else { ("", "2026-03") };
+    let numbers: Option<Vec<u32>> =
+        text.split(['-', 'W', 'w']).filter(|part| !part.is_empty()).map(|part| part.parse().ok()).collect();
+    match numbers.as_deref() {
+        Some([year @ 1000..=9999]) => Ok(year.to_string()),
+        Some([year @ 1000..=9999, number @ 1..=53]) => Ok(format!("{year}-{mark}{number:02}")),
+        _ => bail!("`{text}` is no {}; write it as {example}", field.name()),
+    }
 }
 
 /// A date or a version is compared as far as `wanted` goes: all of November is `2026-11`, and 570.133 is `570`.

@@ -1,10 +1,11 @@
 //! The names of the hosts in a log.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use nom::Parser;
+use regex::Regex;
 
-use super::Lines;
+use super::{Lines, regex};
 use crate::record::Fact;
 use crate::tools::text::{small, split, starts, strip, tidy, words};
 
@@ -35,7 +36,7 @@ pub(super) fn read_names(lines: &mut Lines<'_>) {
         if starts(text, "device 0:") && at > 1 && starts(lines.text(at - 2), "driver version:") {
             host_name(lines.text(at - 1)).into_iter().for_each(|host| lines.note(at - 1, Fact::Host(host)));
         }
-        if let Some(host) = labelled(text) {
+        if let Some(host) = labelled(text).or_else(|| echoed(text)) {
             lines.note(at, Fact::Host(host));
         }
         headings.extend(heading(lines, at).map(|host| (at, host)));
@@ -75,6 +76,18 @@ fn labelled(text: &str) -> Option<Arc<str>> {
     let is_labelled = text.len() < 80 && text.starts_with(['H', 'h', 'N', 'n']);
     let name = labels.iter().filter(|_| is_labelled).find_map(|label| strip(text, label))?;
     host_name(name.trim()).filter(|name| name.starts_with(char::is_alphabetic))
+}
+
+/// `Running on gpu04`, or `Job 41 started on gpu04 at …`. Tools name a card in the same words, so this takes only a
+/// name in lower case that ends in two digits, and has two letters before them.
+fn echoed(text: &str) -> Option<Arc<str>> {
+    static ECHO: LazyLock<Regex> = LazyLock::new(|| {
+        regex(
+            r"^(?i-u:(?:job (?:\d+ )?)?(?:running|started|starting) on (?:host |node )?)([a-z]{2}[a-z0-9-]*[0-9]{2})(?:$| at )",
+        )
+    });
+    let name = text.starts_with(['J', 'j', 'R', 'r', 'S', 's']).then(|| ECHO.captures(text))??.get(1)?.as_str();
+    host_name(name).filter(|_| !["gfx", "gtx", "rtx", "rx", "mi", "sm"].iter().any(|card| name.starts_with(card)))
 }
 
 fn unreached(text: &str) -> Option<Arc<str>> {

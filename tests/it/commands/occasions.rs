@@ -9,7 +9,7 @@ fn a_path_gives_the_node_and_the_date() {
         ("2026-11-02/gpu017.log", "gpu017|2026-11-02"),
         ("node12/2026/11/02.log", "node12|2026-11-02"),
         ("node12/20261102T0400_lds.txt", "node12|2026-11-02"),
-        ("logs/hopper_02.11.2026.out", "hopper|2026-11-02"),
+        ("logs/hopper_02.11.2026.out", "null|2026-11-02"),
         ("2026-11-02/run3.log", "null|2026-11-02"),
         ("results/gtx980.txt", "null|null"),
     ] {
@@ -32,6 +32,8 @@ fn a_path_names_the_card_only_where_the_text_names_none() {
         ("radeonvii_hip.out", "", "Radeon VII|path"),
         ("980ti.txt", "GTX 970:\n", "GeForce GTX 970|stated"),
         ("gtx980_vs_gtx970.txt", "", "null|null"),
+        ("a100-1g.5gb.txt", "", "null|null"),
+        ("rtx4090/igpu.txt", "", "null|null"),
         ("slurm-3090.out", "", "null|null"),
     ] {
         let desk = Desk::new();
@@ -65,4 +67,18 @@ fn the_earlier_runs_of_a_grown_log_keep_their_date() {
     desk.write("run.log", lds(1234.567)).ok("ingest run.log --date 2026-11-02");
     desk.write("run.log", lds(1234.567) + &lds(1233.567)).ok("ingest run.log --date 2026-11-09");
     assert_eq!(desk.each("list --json", "date"), ["2026-11-02", "2026-11-09"]);
+}
+
+#[test]
+fn a_job_script_dates_its_run_and_a_build_does_not() {
+    for (line, expected) in [
+        ("Job 41 started on cn001 at Mon Mar  2 03:00:01 UTC 2026", "cn001|2026-03-02T03:00:01"),
+        ("Started at 2026-03-02 03:00", "null|2026-03-02T03:00:00"),
+        ("=== nightly 2026-03-02 ===", "null|2026-03-02"),
+        ("Built on Mon Mar  2 03:00:01 UTC 2026", "null|null"),
+        ("Running on gfx906", "null|null"),
+    ] {
+        let found = Desk::new().write("a.out", format!("{line}\n{}", lds(100.5))).parsed("a.out", "node date");
+        assert_eq!(found, [expected], "{line}");
+    }
 }
