@@ -36,6 +36,9 @@ pub(crate) struct Passage {
     pub post: Option<Id>,
     /// A hash of that post's date.
     pub date: Option<Id>,
+    /// A hash of its author, who for a quotation is the one quoted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub author: Option<Id>,
     pub is_quoted: bool,
     /// Its figures come from an export, and are known by their IDs.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -79,8 +82,10 @@ fn passages(parsed: &Parsed, document: Id) -> Vec<(Passage, Vec<usize>)> {
     let mut current = None;
     for (index, result) in parsed.measurements().enumerate() {
         let (identity, is_quoted) = (result.run.identity, result.run.is_quoted);
+        let author = result.run.byline.author.as_deref();
+        let place = (identity, is_quoted.then_some(author));
         let position = match current {
-            Some((place, position)) if place == (identity, is_quoted) => position,
+            Some((last, position)) if last == place => position,
             _ => {
                 let mut id = identity.unwrap_or(document);
                 if is_quoted {
@@ -91,9 +96,10 @@ fn passages(parsed: &Parsed, document: Id) -> Vec<(Passage, Vec<usize>)> {
                 *positions.entry(id).or_insert_with(|| {
                     let post = identity.filter(|_| !is_quoted);
                     let date = post.and(result.run.byline.date.as_ref()).map(Id::of);
-                    let is_exported = result.run.is_exported;
+                    let (is_exported, author) =
+                        (result.run.is_exported, author.map(|name| Id::default().and_any_case(name)));
                     passages.push((
-                        Passage { id, figures: 0..0, post, date, is_quoted, is_exported, anchor: None },
+                        Passage { id, figures: 0..0, post, date, author, is_quoted, is_exported, anchor: None },
                         Vec::new(),
                     ));
                     passages.len() - 1
@@ -101,7 +107,7 @@ fn passages(parsed: &Parsed, document: Id) -> Vec<(Passage, Vec<usize>)> {
             }
         };
         passages[position].1.push(index);
-        current = Some(((identity, is_quoted), position));
+        current = Some((place, position));
     }
     passages
 }

@@ -3,6 +3,7 @@
 mod excerpts;
 mod exports;
 mod moves;
+mod quotations;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -86,6 +87,7 @@ pub(crate) fn resolve(texts: &[Contender<'_>]) -> Resolution {
     }
     resolver.link_excerpts(fullest, &by_passage);
     resolver.link_moved_figures();
+    resolver.link_quoted_figures();
     resolver.link_exported_figures();
 
     let mut found = resolver.found;
