@@ -92,11 +92,13 @@ impl SavedCorrection {
     }
 
     /// Of several equal figures, the one nearest to its line. Without a file or a post, only the line shows that it is the same.
-    fn figure_in<'p>(&self, parsed: &'p Parsed) -> Option<Measurement<'p>> {
+    /// In its own file the post's date is enough, as its author may have taken another name.
+    fn figure_in<'p>(&self, parsed: &'p Parsed, is_own_file: bool) -> Option<Measurement<'p>> {
         let is_equal = |own: &Measurement<'_>| {
             own.printed() == self.printed && (own.benchmark(), own.metric()) == (&self.benchmark, &self.metric)
         };
         let is_in_place = |own: &Measurement<'_>| match &self.post {
+            Some(post) if is_own_file => own.run.byline.date.as_ref().is_some_and(|date| post.ends_with(date)),
             Some(post) => post_of(*own).is_some_and(|own| own.eq_ignore_ascii_case(post)),
             None => self.file.is_some() || own.line() == self.line,
         };
@@ -147,7 +149,7 @@ impl CorrectionsFile {
             let is_of_whole = saved.scope <= Scope::Document;
             let may_be_elsewhere = own_path.is_none() || (saved.post.is_some() && !is_of_whole);
             let is_candidate = is_own_file || (may_be_elsewhere && (saved.post.is_some() || saved.file.is_none()));
-            let figure = is_candidate.then(|| saved.figure_in(&plain.parsed)).flatten();
+            let figure = is_candidate.then(|| saved.figure_in(&plain.parsed, is_own_file)).flatten();
             match (saved.scope, figure) {
                 (_, None) if !(is_own_file && is_of_whole) => continue,
                 (Scope::Ingest, _) => {

@@ -107,7 +107,8 @@ fn a_corrections_file_holds_for_a_grown_thread_and_names_an_entry_that_it_cannot
     desk.ok(&format!("set {} --device 'GTX 970'", id(&records[1], "id")));
     desk.ok("corrections --out fixes.toml");
     let (clone, line) = (Desk::new(), "list thread.txt --corrections fixes.toml --json");
-    let grown = format!("A title\n\n{}{}", desk.read("thread.txt"), post(3, "GTX 680", 700.5));
+    let grown =
+        format!("A title\n\n{}{}", desk.read("thread.txt").replace("member2", "renamed"), post(3, "GTX 680", 700.5));
     clone.write("fixes.toml", desk.read("fixes.toml")).write("thread.txt", &grown);
     assert_eq!(clone.each(line, "printed device"), ["900.5|GeForce GTX 970", "700.5|GeForce GTX 680"]);
     let ran = clone.write("thread.txt", grown.replace("900.5", "901.5")).run(line);
