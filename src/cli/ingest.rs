@@ -47,9 +47,14 @@ fn describe(ingested: &Ingested, new_results: usize) -> String {
         Change::Unchanged => format!("{found}; nothing new, the store has this already"),
         Change::Outdated => format!("{found}; nothing new, the store has a longer copy"),
         Change::Exported => format!("{found}; nothing new, these are the store's own records; `agg set` corrects them"),
-        Change::Options { results_before } if *results_before > ingested.results => format!(
+        Change::Options { results_before, .. } if *results_before > ingested.results => format!(
             "{found}, where it gave {results_before} before. A definition or --pattern replaces the earlier one of its \
              name; to have the results of both, ingest the text again with all the patterns together"
+        ),
+        Change::Options { replaced, .. } if !replaced.is_empty() => format!(
+            "{found}; the store had this very text with {}, which is now replaced. If it is another run, give each run \
+             a file or a --source of its own",
+            replaced.join(" and ")
         ),
         Change::Options { .. } => format!("{found}; read again with the new options"),
         Change::Healed => format!("{found}; the store's damaged copy of it is whole again"),

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use foldhash::{HashMap, HashSet};
 
-use crate::record::Id;
+use crate::record::{Content, Id};
 
 pub(super) const MANIFEST: &str = "manifest.json";
 pub(super) const LOCK: &str = "agg.lock";
@@ -140,6 +140,16 @@ impl Disk {
     /// `None` if the file is missing or damaged.
     pub fn read(&self, file: StoreFile) -> Option<Vec<u8>> {
         self.read_unchecked(file).ok().filter(|bytes| Id::of(bytes) == file.checksum)
+    }
+
+    /// As [`Self::read`], for a large file of which little is used. Copying it would take longer than all of a report.
+    pub fn view(&self, file: StoreFile) -> Option<Content> {
+        if self.in_memory.as_ref().is_some_and(|files| files.contains_key(&file)) {
+            return self.read(file).map(Content::new);
+        }
+        // SAFETY: the map is only read, and no writer changes a file of the store once it has its name.
+        let map = unsafe { memmap2::Mmap::map(&fs::File::open(self.full_path(file)).ok()?) }.ok()?;
+        (Id::of(&map) == file.checksum).then(|| Content::new(map))
     }
 
     /// The files of this kind that are there, less those in the journal: a writer was making or removing them.

@@ -33,6 +33,8 @@ pub(crate) enum Change {
     /// It is in the store, and was read again with new options.
     Options {
         results_before: usize,
+        /// The earlier labels that have given way, each as `KEY=VALUE`.
+        replaced: Vec<String>,
     },
     /// It is in the store, where its text was damaged.
     Healed,
@@ -205,7 +207,10 @@ impl Writer {
                     old.definitions.clone_from(&entry.definitions);
                 })?;
                 if matches!(change, Change::Unchanged | Change::Outdated) {
-                    change = Change::Options { results_before: earlier.derived.outline.figure_count() };
+                    let mut replaced = earlier.supplied.labels.0.clone();
+                    replaced.retain(|key, value| entry.supplied.labels.0.get(key) != Some(value));
+                    let replaced = replaced.into_iter().map(|(key, value)| format!("{key}={value}")).collect();
+                    change = Change::Options { results_before: earlier.derived.outline.figure_count(), replaced };
                 }
             }
         } else {

@@ -30,7 +30,7 @@ pub(crate) use writer::{Committed, Writer};
 
 use crate::catalog::Catalog;
 use crate::read::Reading;
-use crate::record::{Correction, Id, ListingRow, ReadDocument};
+use crate::record::{Content, Correction, Id, ListingRow, ReadDocument};
 use disk::{Disk, FileKind, StoreFile};
 use entry::Entry;
 use manifest::{Manifest, Shard};
@@ -76,7 +76,7 @@ pub(crate) struct Store {
     reading: Reading,
     notify: Notify,
     /// The files of records that were read to check them, kept for the report that usually follows.
-    checked: Mutex<HashMap<Id, Vec<u8>>>,
+    checked: Mutex<HashMap<Id, Content>>,
 }
 
 impl Store {
@@ -136,18 +136,18 @@ impl Store {
     }
 
     fn has_records(&self, shard: &Shard) -> bool {
-        let Some(records) = self.disk.read(FileKind::Records.file(shard.records)) else { return false };
+        let Some(records) = self.disk.view(FileKind::Records.file(shard.records)) else { return false };
         self.checked().insert(shard.records, records);
         self.disk.read(FileKind::Listings.file(shard.listings)).is_some()
     }
 
-    fn checked(&self) -> MutexGuard<'_, HashMap<Id, Vec<u8>>> {
+    fn checked(&self) -> MutexGuard<'_, HashMap<Id, Content>> {
         self.checked.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn records_file(&self, shard: &Shard) -> Result<Vec<u8>> {
+    fn records_file(&self, shard: &Shard) -> Result<Content> {
         let checked = self.checked().remove(&shard.records);
-        checked.map_or_else(|| self.read(FileKind::Records.file(shard.records)), Ok)
+        checked.map_or_else(|| self.read(FileKind::Records.file(shard.records)).map(Content::new), Ok)
     }
 
     /// The damage that is known without reading the texts.

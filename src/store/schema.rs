@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use crate::record::columns::Getter::{Count, Hex, Number, Text};
 use crate::record::columns::{self, COLUMNS, Getter, KeyColumn};
-use crate::record::{Id, ReadDocument, Record};
+use crate::record::{Content, Id, ReadDocument, Record};
 
 /// The columns that a report reads for every record.
 const NUMBERS: [&str; 4] = ["head", "occasion", "value", "value_max"];
@@ -107,7 +107,7 @@ pub(crate) struct Records {
     /// [`FRONT`] and `head_key`.
     pub front: DataFrame,
     /// The file that they were read from, which has all their other columns.
-    pub parquet: Option<Vec<u8>>,
+    pub parquet: Option<Content>,
 }
 
 impl Records {
@@ -129,9 +129,10 @@ impl Records {
         Ok(Self { numbers, front, parquet: None })
     }
 
-    pub fn from_parquet(bytes: Vec<u8>, front_rows: usize) -> Result<Self> {
+    pub fn from_parquet(bytes: Content, front_rows: usize) -> Result<Self> {
         let names = FRONT.split_ascii_whitespace().chain(["head_key"]).map(str::to_owned).collect();
-        let front = ParquetReader::new(Cursor::new(&bytes)).with_columns(Some(names)).with_slice(Some((0, front_rows)));
+        let front =
+            ParquetReader::new(Cursor::new(&*bytes)).with_columns(Some(names)).with_slice(Some((0, front_rows)));
         let mut front = front.read_parallel(ParallelStrategy::None).finish()?;
         front.rechunk_mut();
         Ok(Self { numbers: read_columns(&bytes, &NUMBERS)?, front, parquet: Some(bytes) })

@@ -87,8 +87,10 @@ impl Writer {
         let count = |entry: &&Entry| {
             let (copy, total) = (entry.copy(), entry.derived.outline.figure_count());
             let had_before = self.grown.get(&copy).copied().unwrap_or(0);
-            let held_elsewhere = originals.get(&(entry.sequence, copy)).into_iter().flatten();
-            (copy, total.saturating_sub(had_before + held_elsewhere.filter(|(place, _)| *place >= had_before).count()))
+            // A quotation may stand both in an earlier copy of its page and in the post that it quotes.
+            let places = originals.get(&(entry.sequence, copy)).into_iter().flatten().map(|(place, _)| *place);
+            let held_elsewhere: BTreeSet<usize> = places.filter(|place| *place >= had_before).collect();
+            (copy, total.saturating_sub(had_before + held_elsewhere.len()))
         };
         entries.iter().filter(|entry| entry.sequence >= self.first_sequence).map(count).collect()
     }

@@ -184,6 +184,8 @@ impl Writer {
                 FileKind::Records.file(part.shard.records).path()
             ));
         }
+        // Windows cannot delete a file that is still mapped.
+        self.store.checked().clear();
     }
 
     /// `None` takes the targets' corrections back. `documents` are those that hold the targets.
