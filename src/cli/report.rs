@@ -62,11 +62,14 @@ impl Args {
 
     fn reports<const N: usize>(&self, data: &Data, normalizations: [Normalize; N]) -> Result<Vec<Report>> {
         if self.listings {
-            return Ok(normalizations.map(|normalize| Report { normalize, ..Report::default() }).into());
+            return Ok(normalizations.map(Report::empty).into());
         }
         let results = data.results()?;
-        let report =
-            |normalize| results.report(&Query { normalize, filter: &self.filter, by: &self.by, best: self.best });
+        let is_shown =
+            !matches!(self.presentation.format(), Format::Json | Format::Csv) || self.presentation.out.is_some();
+        let report = |normalize| {
+            results.report(&Query { normalize, filter: &self.filter, by: &self.by, best: self.best, is_shown })
+        };
         normalizations.into_iter().map(report).collect()
     }
 

@@ -94,6 +94,9 @@ impl Args {
             Format::Html => self.presentation.write_page(context, "GPU benchmarks over time", tables(), charts())?,
             _ => self.presentation.write_tables(context, &tables())?,
         }
+        if matches!(self.presentation.format(), Format::Json | Format::Csv) {
+            render::trend::cautions(&trend).into_iter().for_each(say);
+        }
         self.presentation.write_charts(context, charts)?;
         Ok(Outcome::Done)
     }

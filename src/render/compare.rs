@@ -1,9 +1,9 @@
 use super::listings::{LISTING_FIELDS, listing_table};
-use super::words::{clock_label, differences_label, units_label};
+use super::words::{ABOVE_PEAK, clock_label, differences_label, units_label};
 use super::{Cell, Scale, Table, count, test_label};
 use crate::record::rounded;
-use crate::report::Normalize;
 use crate::report::compare::{Pair, Side, lanes};
+use crate::report::{Normalize, ReportRow};
 
 pub(super) fn ratio(value: f64) -> String {
     if (0.1..10.0).contains(&value) { format!("{value:.3}") } else { rounded(value) }
@@ -22,6 +22,10 @@ pub(super) fn drivers(a: &Side, b: &Side) -> Option<String> {
     }
 }
 
+pub(super) fn has_any_above_peak(pairs: &[Pair<'_>]) -> bool {
+    pairs.iter().any(|pair| pair.a.above_peak + pair.b.above_peak > 0)
+}
+
 pub(crate) fn tables(a: &Side, b: &Side, pairs: &[Pair<'_>]) -> Vec<Table> {
     let (by_lanes, by_units): (Vec<&Pair<'_>>, Vec<_>) =
         pairs.iter().filter(|pair| pair.explained.is_some()).partition(|pair| lanes(pair.a, pair.b).is_some());
@@ -33,11 +37,12 @@ pub(crate) fn tables(a: &Side, b: &Side, pairs: &[Pair<'_>]) -> Vec<Table> {
     let shown = |value: Option<f64>| Cell::from(value.map(ratio).unwrap_or_default());
     for pair in pairs {
         let scale = Scale::of(pair.a, Normalize::None);
+        let figure = |row: &ReportRow| scale.with_range(row) + if row.above_peak > 0 { " !" } else { "" };
         table.rows.push(vec![
             pair.benchmark.into(),
             format!("{}{}", test_label(pair.metric, pair.params), if pair.note.is_some() { " *" } else { "" }).into(),
-            scale.with_range(pair.a).into(),
-            scale.with_range(pair.b).into(),
+            figure(pair.a).into(),
+            figure(pair.b).into(),
             scale.unit.into(),
             ratio(pair.ratio).into(),
             shown(pair.explained),
@@ -45,6 +50,7 @@ pub(crate) fn tables(a: &Side, b: &Side, pairs: &[Pair<'_>]) -> Vec<Table> {
             shown(pair.peak_ratio.filter(|_| pair.explained.is_none())),
         ]);
     }
+    table.notes.extend(has_any_above_peak(pairs).then(|| ABOVE_PEAK.to_owned()));
     table.notes.extend(drivers(a, b));
     for (name, side) in [("A", a), ("B", b)] {
         if let Some(row) = side.rows.iter().max_by_key(|row| row.runs).filter(|row| row.runs > 1) {

@@ -8,7 +8,7 @@ use super::words::device_label;
 use super::{Cell, Scale, Table, count, test_label};
 use crate::record::{Part, Role, shortened};
 use crate::report::Normalize;
-use crate::report::trend::{Altered, Change, Series, Shape, Trend, medians};
+use crate::report::trend::{Altered, Change, Machine, Replacement, Series, Shape, Trend, medians};
 
 /// A table shows the first date and this many of the latest.
 const LATEST_DATES: usize = 7;
@@ -50,21 +50,55 @@ pub(super) fn test_name(series: &Series<'_>) -> String {
 
 /// Such as `gpu001 GPU 2`.
 pub(super) fn gpu_name(series: &Series<'_>) -> String {
-    let gpu = series.gpu.map(|index| format!("GPU {index}"));
-    let parts: Vec<String> = series.machine.name().map(str::to_owned).into_iter().chain(gpu).collect();
-    if parts.is_empty() { format!("the {}", device_label(series.row())) } else { parts.join(" ") }
+    place_name(&series.machine, series.gpu).unwrap_or_else(|| format!("the {}", device_label(series.row())))
+}
+
+fn place_name(machine: &Machine, gpu: Option<u32>) -> Option<String> {
+    let parts: Vec<String> = machine.name().into_iter().chain(gpu.map(|index| format!("GPU {index}"))).collect();
+    (!parts.is_empty()).then(|| parts.join(" "))
+}
+
+fn replacement_note(Replacement { machine, gpu, old, new }: &Replacement<'_>) -> String {
+    format!(
+        "Another card: {} is the {} until {}, and the {} from {}. The two are not compared.",
+        place_name(machine, *gpu).as_deref().unwrap_or("the GPU"),
+        old.0,
+        old.1,
+        new.0,
+        new.1
+    )
+}
+
+/// What a reader has to know beside the changes.
+pub(crate) fn cautions(trend: &Trend<'_>) -> Vec<String> {
+    const MOST_REPLACEMENTS: usize = 20;
+    let mut notes: Vec<String> = trend.replacements.iter().take(MOST_REPLACEMENTS).map(replacement_note).collect();
+    let more = trend.replacements.len() - notes.len();
+    notes.extend((more > 0).then(|| format!("And {} with another card.", count(more, "more GPU"))));
+    notes.extend(Some(trend.pooled_count()).filter(|pooled| *pooled > 0).map(|pooled| {
+        format!(
+            "In {pooled} series each date has several runs, and the median is taken. If those are of different GPUs, \
+             it can hide one that slows down."
+        )
+    }));
+    notes
 }
 
 fn whose(change: &Change, trend: &Trend<'_>) -> String {
     let (machines, gpus, evidence) = (change.machines(), change.gpus.len(), trend.evidence(change));
-    let names: Vec<&str> = machines.iter().filter_map(|machine| machine.name()).collect();
+    let names: Vec<String> = machines.iter().filter_map(|machine| machine.name()).collect();
     let on_nodes = match names.len() {
         0 => String::new(),
         1..=MOST_NAMED => format!(" of {}", names.join(", ")),
         nodes => format!(" on {nodes} nodes"),
     };
     match (&evidence[..], evidence[0].pair()) {
-        ([_], Some((from, to))) if gpus == 1 => format!("GPU {from} to GPU {to}{on_nodes}"),
+        ([_], Some((from, to))) if gpus == 1 => {
+            let mut shown =
+                change.shown_by.iter().flat_map(|(test, own)| own.iter().map(|index| &trend.tests[*test][*index]));
+            let back = if shown.any(|series| series.pair() == Some((to, from))) { " and back" } else { "" };
+            format!("GPU {from} to GPU {to}{back}{on_nodes}")
+        }
         _ if gpus == 1 => gpu_name(evidence[0]),
         _ if gpus == trend.gpu_count() => format!("all {gpus} GPUs{on_nodes}"),
         _ => format!("{gpus} GPUs{on_nodes}"),
@@ -122,7 +156,7 @@ pub(crate) fn told<'t>(trend: &'t Trend<'_>, normalize: Normalize) -> Vec<ToldCh
             percent_per_week: change.percent_a_week(),
             is_worse: change.is_worse,
             part: change.part.name(),
-            node: first.machine.node.as_deref().filter(|_| machines.len() == 1),
+            node: first.machine.node.as_deref().or(first.machine.log.as_deref()).filter(|_| machines.len() == 1),
             gpu_index: first.gpu.filter(|_| change.gpus.len() == 1),
             device: first.row().device.as_deref(),
             nodes: machines.len(),
@@ -171,6 +205,7 @@ pub(crate) fn tables(trend: &Trend<'_>, normalize: Normalize, paths: &[String]) 
     if trend.changes.is_empty() {
         answer.notes.push(format!("No series has changed by {}% or more, beyond its noise.", trend.tolerance_percent));
     }
+    answer.notes.extend(cautions(trend));
     let mut tables = vec![answer];
     for (told, change) in told(trend, normalize).iter().zip(&trend.changes) {
         let [before, after] = [told.before, told.after].map(crate::record::rounded);

@@ -16,12 +16,14 @@ pub(crate) struct Query<'q> {
     pub by: &'q [String],
     /// A row is only the best of its runs.
     pub best: bool,
+    /// Tables or charts will show it, and so need [`Report::overview_rows`].
+    pub is_shown: bool,
 }
 
 impl<'q> Query<'q> {
     /// Each card's figures as they were measured.
     pub fn plain(filter: &'q Filter) -> Self {
-        Self { normalize: Normalize::None, filter, by: &[], best: false }
+        Self { normalize: Normalize::None, filter, by: &[], best: false, is_shown: true }
     }
 }
 
@@ -30,13 +32,24 @@ pub(crate) struct Report {
     pub normalize: Normalize,
     /// By benchmark, metric and parameters, and within those the best first.
     pub rows: Vec<ReportRow>,
+    /// What takes the place of `rows` in an overview, where they pool several cards.
+    pub(super) condensed: Option<Vec<ReportRow>>,
     /// By benchmark and reason: how many results, and of which devices.
     pub left_out: BTreeMap<(String, LeftOut), (usize, Vec<String>)>,
     /// The benchmarks and metrics that there are, whatever the filter.
     pub tests: BTreeMap<String, Vec<String>>,
 }
 
+fn of_benchmark<'r>(rows: &'r [ReportRow], benchmark: &str) -> &'r [ReportRow] {
+    let start = rows.partition_point(|row| row.benchmark.as_str() < benchmark);
+    &rows[start..rows.partition_point(|row| row.benchmark.as_str() <= benchmark)]
+}
+
 impl Report {
+    pub fn empty(normalize: Normalize) -> Self {
+        Self { normalize, ..Self::default() }
+    }
+
     pub(super) fn note_test(&mut self, head: &Head) {
         if !self
             .tests
@@ -64,8 +77,12 @@ impl Report {
     }
 
     pub fn rows_of(&self, benchmark: &str) -> &[ReportRow] {
-        let start = self.rows.partition_point(|row| row.benchmark.as_str() < benchmark);
-        &self.rows[start..self.rows.partition_point(|row| row.benchmark.as_str() <= benchmark)]
+        of_benchmark(&self.rows, benchmark)
+    }
+
+    /// The rows to make a benchmark's overview of.
+    pub fn overview_rows(&self, benchmark: &str) -> &[ReportRow] {
+        of_benchmark(self.condensed.as_ref().unwrap_or(&self.rows), benchmark)
     }
 
     /// The rows of each benchmark.

@@ -158,7 +158,7 @@ impl Field {
             Self::Driver => occasion.driver.clone(),
             Self::Platform => occasion.platform.clone(),
             Self::Author => occasion.author.clone(),
-            Self::Node => facts.node_or_log(occasion).map(Into::into),
+            Self::Node => occasion.node.as_ref().or_else(|| facts.log_name(occasion)).cloned(),
             Self::KnownNode => occasion.node.clone(),
             Self::Gpu => occasion.gpu_index.map(|index| index.to_compact_string()),
             Self::Date => day().and(occasion.date.as_ref()).map(|date| date[..10].into()),

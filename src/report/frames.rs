@@ -69,6 +69,7 @@ impl Facts {
             occasions: occasions.into_iter().flatten().collect(),
             records: links.concat(),
             tool_names: tools.benchmarks().map(|benchmark| benchmark.name.to_lowercase()).collect(),
+            log_names: Default::default(),
         };
         unify_spellings(&mut facts.heads);
         Ok(facts)

@@ -60,10 +60,26 @@ fn part_by_unit(candidates: &mut [(&ReportRow, String)]) {
     }
 }
 
-/// Of the candidates for a cell, the largest transfer is shown, and of those the best.
-fn claim_to_cell(row: &ReportRow) -> (Option<u64>, f64) {
+/// Of the candidates for a cell, the largest transfer is shown, and of those the one with the best `figure`.
+pub(super) fn claim_to_cell(row: &ReportRow, figure: f64) -> (Option<u64>, f64) {
     let size = row.test().number(Role::TransferSize).filter(|_| !row.description.headlines.takes_best_size);
-    (size, row.goodness())
+    (size, row.better.merit(figure))
+}
+
+/// For each line, the rows that could stand in each of its columns. Also how a width was picked, if one was.
+pub(super) fn candidates(rows: &[ReportRow]) -> (Vec<BTreeMap<String, Vec<&ReportRow>>>, Option<Method>) {
+    let (width, by_width) = shown_width(rows).unzip();
+    let mut candidates: Vec<(&ReportRow, String)> =
+        rows.iter().filter_map(|row| Some((row, column(row, width)?))).collect();
+    if candidates.is_empty() {
+        candidates.extend(rows.iter().map(|row| (row, row.metric.to_string())));
+    }
+    part_by_unit(&mut candidates);
+    let mut lines: BTreeMap<_, BTreeMap<String, Vec<&ReportRow>>> = BTreeMap::new();
+    candidates
+        .into_iter()
+        .for_each(|(row, column)| lines.entry(row.line()).or_default().entry(column).or_default().push(row));
+    (lines.into_values().collect(), by_width)
 }
 
 /// A line is ranked by the first column that it has, behind the lines that have an earlier one.
@@ -75,29 +91,19 @@ impl<'r> Overview<'r> {
     /// `rows` are of one benchmark.
     pub fn new(rows: &'r [ReportRow]) -> Self {
         let headlines = &rows[0].description.headlines;
-        let (width, by_width) = shown_width(rows).unzip();
-        let mut candidates: Vec<(&ReportRow, String)> =
-            rows.iter().filter_map(|row| Some((row, column(row, width)?))).collect();
-        if candidates.is_empty() {
-            candidates.extend(rows.iter().map(|row| (row, row.metric.to_string())));
-        }
-        part_by_unit(&mut candidates);
-
-        let distinct: BTreeSet<&String> = candidates.iter().map(|(_, column)| column).collect();
+        let (by_line, by_width) = candidates(rows);
+        let distinct: BTreeSet<&String> = by_line.iter().flat_map(BTreeMap::keys).collect();
         let mut columns: Vec<String> = distinct.into_iter().cloned().collect();
         let position =
             |column: &str| headlines.order.iter().position(|start| column.starts_with(start)).unwrap_or(usize::MAX);
         columns.sort_by(|left, right| position(left).cmp(&position(right)).then_with(|| natural_order(left, right)));
 
-        let mut by_card: BTreeMap<_, BTreeMap<String, &ReportRow>> = BTreeMap::new();
-        for (row, column) in candidates {
-            let shown = by_card.entry(row.line()).or_default().entry(column).or_insert(row);
-            if claim_to_cell(row) > claim_to_cell(shown) {
-                *shown = row;
-            }
-        }
+        let claim = |row: &ReportRow| claim_to_cell(row, row.median);
+        let best = |rows: &Vec<&'r ReportRow>| {
+            rows.iter().copied().reduce(|shown, row| if claim(row) > claim(shown) { row } else { shown })
+        };
         let mut lines: Vec<Vec<Option<&ReportRow>>> =
-            by_card.values().map(|cells| columns.iter().map(|column| cells.get(column).copied()).collect()).collect();
+            by_line.iter().map(|cells| columns.iter().map(|column| best(cells.get(column)?)).collect()).collect();
         lines.sort_by(|left, right| rank(left).partial_cmp(&rank(right)).unwrap_or(Ordering::Equal));
         lines.sort_by_cached_key(|line| line.iter().flatten().next().and_then(|row| row.time_order()));
         Self { columns, lines, method: by_width.or(headlines.method.map(Method::Described)) }

@@ -1,9 +1,11 @@
 //! Makes a report: picks and groups the records, and has polars normalize and aggregate them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
 use compact_str::CompactString;
+use foldhash::HashMap;
 use polars::prelude::*;
 use rayon::prelude::*;
 
@@ -12,13 +14,14 @@ use super::facts::Facts;
 use super::grouping::{Grouping, NO_GROUP};
 use super::head::Head;
 use super::normalize::Scaling;
+use super::overview::{candidates, claim_to_cell};
 use super::pool::{Pool, Pools};
 use super::{Data, Field, Normalize, Query, Report, ReportRow};
 use crate::record::Bound;
 use crate::store::schema::Records;
 
-/// A clock is printed in whole MHz and a bandwidth is rounded, so a figure this little above its peak is at it.
-const ROUNDING: f64 = 1.005;
+/// A figure this little above its peak shows as 100.0%.
+const ROUNDING: f64 = 1.0005;
 
 /// The records of a command, read once for any number of reports.
 pub(crate) struct Results {
@@ -26,6 +29,16 @@ pub(crate) struct Results {
     values: Vec<f64>,
     /// The upper ends of typed ranges, if there are any.
     range_ends: Option<Column>,
+}
+
+/// What all the rows of a report are made with.
+struct Making<'m> {
+    normalize: Normalize,
+    by: &'m [Field],
+    /// For each head.
+    scalings: &'m [Scaling],
+    /// With `--best`, how many runs each group had.
+    best_of: Option<&'m [usize]>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -73,25 +86,82 @@ impl Results {
 
     /// As [`Self::report`], by these fields in place of the query's.
     pub fn report_by(&self, query: &Query<'_>, by: Vec<Field>) -> Result<Report> {
-        let mut report = Report { normalize: query.normalize, ..Report::default() };
+        let mut report = Report::empty(query.normalize);
         let mut grouping = Grouping::new(&by, &self.facts);
         let mut groups = self.groups(query, &mut grouping, &mut report)?;
         let scalings: Vec<Scaling> = self.facts.heads.iter().map(|head| query.normalize.scaling(head)).collect();
         let count = grouping.group_count();
         let best_of = query.best.then(|| self.keep_best(&mut groups, count, &scalings));
+        let making = Making { normalize: query.normalize, by: &by, scalings: &scalings, best_of: best_of.as_deref() };
+        report.rows = self.rows(&making, &groups, count, |group| grouping.order(group))?;
+        if query.is_shown && !query.best && !by.is_empty() {
+            let count = self.regroup_by_cell(&report, &scalings, &mut groups);
+            report.condensed =
+                count.map(|count| self.rows(&making, &groups, count, |group| (group as u32, (0, 0)))).transpose()?;
+        }
+        Ok(report)
+    }
 
+    /// Makes a group of each cell of the overviews, with each card's best setting in it. The best setting of the pooled
+    /// rows would be one that only the fastest card has run. Returns their number, unless the rows can stay as they are.
+    fn regroup_by_cell(&self, report: &Report, scalings: &[Scaling], groups: &mut [u32]) -> Option<usize> {
+        let lines = report.benchmarks().flat_map(|rows| candidates(rows).0);
+        let cells: Vec<Vec<&ReportRow>> = lines.flat_map(BTreeMap::into_values).collect();
+        if cells.iter().all(|rows| rows.len() == 1) {
+            return None;
+        }
+        let mut numbers: HashMap<_, usize> = HashMap::default();
+        let number = |head| {
+            let next = numbers.len();
+            *numbers.entry(Head::card(head)).or_insert(next)
+        };
+        let cards: Vec<usize> = self.facts.heads.iter().map(number).collect();
+        let head_of = |record: u32| self.facts.records[record as usize].0 as usize;
+        let chosen = |rows: &Vec<&ReportRow>| -> Vec<u32> {
+            let mut best: HashMap<usize, (_, Vec<u32>)> = HashMap::default();
+            for row in rows {
+                let mut by_card: HashMap<usize, Vec<u32>> = HashMap::default();
+                row.pool
+                    .records()
+                    .iter()
+                    .for_each(|record| by_card.entry(cards[head_of(*record)]).or_default().push(*record));
+                for (card, records) in by_card {
+                    let figure = |record: &u32| scalings[head_of(*record)].of(self.values[*record as usize]);
+                    let claim = claim_to_cell(row, records.iter().map(figure).sum::<f64>() / records.len() as f64);
+                    if best.get(&card).is_none_or(|(known, _)| claim > *known) {
+                        best.insert(card, (claim, records));
+                    }
+                }
+            }
+            best.into_values().flat_map(|(_, records)| records).collect()
+        };
+        groups.fill(NO_GROUP);
+        for (cell, records) in (0..).zip(cells.par_iter().map(chosen).collect::<Vec<_>>()) {
+            records.into_iter().for_each(|record| groups[record as usize] = cell);
+        }
+        Some(cells.len())
+    }
+
+    /// A row for each group, in the order of `order`'s first part, then of their figures, and then of its second.
+    fn rows(
+        &self,
+        &Making { normalize, by, scalings, best_of }: &Making<'_>,
+        groups: &[u32],
+        count: usize,
+        order: impl Fn(usize) -> (u32, (u32, u32)),
+    ) -> Result<Vec<ReportRow>> {
         let (figures, (members, starts)) =
-            rayon::join(|| self.aggregate(&groups, count, &scalings), || members(&groups, count));
-        let (figures, pools) = (figures?, Arc::new(Pools::new(Arc::clone(&self.facts), by, members)));
+            rayon::join(|| self.aggregate(groups, count, scalings), || members(groups, count));
+        let (figures, pools) = (figures?, Arc::new(Pools::new(Arc::clone(&self.facts), by.to_vec(), members)));
         let pool = |group: usize| Pool { all: Arc::clone(&pools), members: starts[group]..starts[group + 1] };
         let first_head = |group: usize| self.facts.records[pools.members[starts[group] as usize] as usize].0 as usize;
         let badness = |group: usize| -self.facts.heads[first_head(group)].better.merit(figures[group].median);
-        let mut order: Vec<_> = (0..count).map(|group| (grouping.order(group), badness(group), group)).collect();
+        let mut order: Vec<_> = (0..count).map(|group| (order(group), badness(group), group)).collect();
         order.par_sort_unstable_by(|((left_test, left_tie), left, _), ((right_test, right_tie), right, _)| {
             left_test.cmp(right_test).then(left.total_cmp(right)).then(left_tie.cmp(right_tie))
         });
 
-        let shown = self.shown_heads(query.normalize);
+        let shown = self.shown_heads(normalize);
         let peaks: Vec<f64> = self.facts.heads.iter().map(binding_peak).collect();
         let row = |(_, _, group): (_, _, usize)| {
             let (pool, Figures { median, min, max }) = (pool(group), figures[group]);
@@ -107,11 +177,10 @@ impl Results {
             let (above_peak, most_of_peak) =
                 (shares.clone().filter(|share| *share > ROUNDING).count(), shares.fold(0.0, f64::max));
             let runs = pool.records().len();
-            let best_of = best_of.as_ref().map(|counts| counts[group]);
+            let best_of = best_of.map(|counts| counts[group]);
             ReportRow { head, pool, runs, median, min, max, unit: unit.clone(), above_peak, most_of_peak, best_of }
         };
-        report.rows = order.into_par_iter().map(row).collect();
-        Ok(report)
+        Ok(order.into_par_iter().map(row).collect())
     }
 
     /// Each head as the rows show it, with their unit.
@@ -167,28 +236,37 @@ impl Results {
     }
 
     fn aggregate(&self, groups: &[u32], count: usize, scalings: &[Scaling]) -> Result<Vec<Figures>> {
-        let kept = || (0..groups.len()).filter(|record| groups[*record] != NO_GROUP);
-        let numbers = |name: &str, all: Vec<f64>| Float64Chunked::from_vec(name.into(), all).into_column();
-        let scaling = |record: usize| scalings[self.facts.records[record].0 as usize];
-        let scaled = |value: Expr| value * col("factor") / col("divisor");
+        let length = groups.iter().filter(|group| **group != NO_GROUP).count();
+        // A vector that grows would touch twice the memory, and that is most of a report's time.
+        let gathered = |name: &str, number: &dyn Fn(usize, Scaling) -> f64| {
+            let mut all = Vec::with_capacity(length);
+            let kept = groups.iter().zip(&self.facts.records).enumerate().filter(|(_, (group, _))| **group != NO_GROUP);
+            all.extend(kept.map(|(record, (_, (head, _)))| number(record, scalings[*head as usize])));
+            Float64Chunked::from_vec(name.into(), all).into_column()
+        };
+        let mut kept_groups = Vec::with_capacity(length);
+        kept_groups.extend(groups.iter().filter(|group| **group != NO_GROUP));
         let mut columns = vec![
-            UInt32Chunked::from_vec("group".into(), kept().map(|record| groups[record]).collect()).into_column(),
-            numbers("value", kept().map(|record| self.values[record]).collect()),
-            numbers("factor", kept().map(|record| scaling(record).factor).collect()),
-            numbers("divisor", kept().map(|record| scaling(record).divisor).collect()),
+            UInt32Chunked::from_vec("group".into(), kept_groups).into_column(),
+            gathered("value", &|record, scaling| self.values[record] * scaling.factor),
+            gathered("divisor", &|_, scaling| scaling.divisor),
         ];
-        let mut highest = col("value");
+        let (mut normalized, mut highest) = (vec![col("group"), col("value") / col("divisor")], col("value"));
         if let Some(ends) = &self.range_ends {
-            let ends = ends.f64()?.iter().zip(&self.values).zip(groups).filter(|(_, group)| **group != NO_GROUP);
-            columns
-                .push(numbers("value_max", ends.map(|((end, value), _)| end.unwrap_or(*value).max(*value)).collect()));
-            highest = col("value_max");
+            let ends: Vec<f64> = ends.f64()?.iter().map(Option::unwrap_or_default).collect();
+            columns.push(gathered("end", &|record, scaling| ends[record].max(self.values[record]) * scaling.factor));
+            normalized.push(col("end") / col("divisor"));
+            highest = col("end");
         }
-        let by_group = DataFrame::new(columns[0].len(), columns)?
+        let by_group = DataFrame::new(length, columns)?
             .lazy()
-            .select([col("group"), scaled(col("value")), scaled(highest).alias("highest")])
+            .select(normalized)
             .group_by([col("group")])
-            .agg([col("value").median().alias("median"), col("value").min().alias("min"), col("highest").max()])
+            .agg([
+                col("value").median().alias("median"),
+                col("value").min().alias("min"),
+                highest.max().alias("highest"),
+            ])
             .collect()?;
         let figure = |name: &str| -> Result<Vec<f64>> {
             Ok(by_group.column(name)?.f64()?.data_views().flatten().copied().collect())

@@ -74,11 +74,20 @@ impl ReportRow {
         self.better.merit(self.median)
     }
 
-    /// Puts rows in the order of time, where the first field of `--by` has one. Those without a value come last.
+    /// Puts rows in the order of time, where the first fields of `--by` have one. Those without a value come last.
     pub fn time_order(&self) -> Option<impl Ord + use<>> {
-        let (field, value) = self.slice().next().filter(|(field, _)| field.is_in_time())?;
-        let year = self.architecture.filter(|_| *field == Field::Architecture).map(|own| own.first_year);
-        Some((value.is_none(), year, value))
+        let order = |(field, value): (&Field, Option<CompactString>)| {
+            let year = self.architecture.filter(|_| *field == Field::Architecture).map(|own| own.first_year);
+            (value.is_none(), year, value)
+        };
+        let fields = self.by().iter().take_while(|field| field.is_in_time());
+        Some(fields.map(|field| order((field, self.pool.value(field)))).collect::<Vec<_>>())
+            .filter(|all| !all.is_empty())
+    }
+
+    /// Whether all its runs have its parameters. In an overview each card of a pooled row has its own best setting.
+    pub fn has_one_setting(&self) -> bool {
+        self.pool.heads().all(|head| head.params == self.params)
     }
 
     /// The distinct limits of its runs' hardware, for each unit and clock.

@@ -56,7 +56,12 @@ impl Picker<'_> {
             let value = median(&mut figures);
             Bar {
                 label: format!(
-                    "{year}  {name}: {}",
+                    "{year}  {name}{}: {}",
+                    // The chips of one generation may have different limits.
+                    limit.filter(|_| groups.keys().filter(|other| other.1 == *name).count() > 1).map_or_else(
+                        String::new,
+                        |limit| format!(" with a limit of {}", rounded(f64::from_bits(limit)))
+                    ),
                     if cards.len() == 1 { device_label(rows[0]) } else { count(cards.len(), "card") }
                 ),
                 value,

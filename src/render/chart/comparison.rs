@@ -4,7 +4,7 @@ use super::bars::{Bar, Bars};
 use super::pick::MOST_BARS;
 use super::{Body, Chart, ChartKind, slug};
 use crate::record::{Better, Role};
-use crate::render::compare::{drivers, ratio};
+use crate::render::compare::{drivers, has_any_above_peak, ratio};
 use crate::render::test_label;
 use crate::report::compare::{Pair, Side, lanes};
 
@@ -16,7 +16,7 @@ pub(crate) fn for_comparison(a: &Side, b: &Side, pairs: &[Pair<'_>]) -> Vec<Char
             test_label(pair.metric, &pair.a.test().params_without(|role| role == Role::TransferSize))
         ),
         value: pair.ratio,
-        figure: ratio(pair.ratio),
+        figure: ratio(pair.ratio) + if has_any_above_peak(std::slice::from_ref(pair)) { " !" } else { "" },
         range: (pair.ratio, pair.ratio),
         vendor: None,
         is_estimate: false,
@@ -41,6 +41,7 @@ pub(crate) fn for_comparison(a: &Side, b: &Side, pairs: &[Pair<'_>]) -> Vec<Char
     let notes = [
         Some(format!("Right of the line at 1, A is faster. A is {}, and B {}.", a.label, b.label)),
         drivers(a, b),
+        has_any_above_peak(pairs).then(|| "! a card is above its peak, so it ran faster than is given.".to_owned()),
         cut,
     ];
     vec![Chart {

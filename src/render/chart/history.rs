@@ -27,11 +27,11 @@ pub(crate) fn for_trend(trend: &Trend<'_>, normalize: Normalize) -> Vec<Chart> {
     } else {
         String::new()
     };
-    let draw = |test: usize| chart(&trend.tests[test], &changes_in(test), normalize, &cut);
+    let draw = |test: usize| chart(&trend.tests[test], test, &changes_in(test), normalize, &cut);
     with_distinct_names(tests.into_iter().take(MOST_CHARTS).map(draw).collect())
 }
 
-fn chart(all: &[Series<'_>], changes: &[&Change], normalize: Normalize, cut: &str) -> Chart {
+fn chart(all: &[Series<'_>], test: usize, changes: &[&Change], normalize: Normalize, cut: &str) -> Chart {
     let (row, scale) = (all[0].row(), Scale::of(all[0].row(), normalize));
     let line = |series: &[Series<'_>]| -> Points {
         medians(series).into_iter().map(|(date, figure)| (date, figure * scale.factor)).collect()
@@ -45,6 +45,14 @@ fn chart(all: &[Series<'_>], changes: &[&Change], normalize: Normalize, cut: &st
     };
     let (mut named, mut others) = (Vec::new(), Vec::new());
     named.extend((by_gpu.len() > MOST_NAMED).then(|| ("median".to_owned(), line(all))));
+    // The median of a GPU's copies does not show one slow pair.
+    let shown =
+        changes.iter().flat_map(|change| &change.shown_by).filter(|(own, members)| *own == test && members.len() == 1);
+    for series in shown.map(|(_, members)| &all[members[0]..=members[0]]).take(2) {
+        named.extend(series[0].pair().map(|(from, to)| {
+            (format!("{} GPU {from} to {to}", series[0].machine.name().unwrap_or_default()), line(series))
+        }));
+    }
     for series in &by_gpu {
         if named.len() <= MOST_NAMED && stands_out(&series[0]) {
             named.push((gpu_name(&series[0]), line(series)));
@@ -62,7 +70,7 @@ fn chart(all: &[Series<'_>], changes: &[&Change], normalize: Normalize, cut: &st
         (change.shape == Shape::Step)
             .then(|| (change.to, format!("{:+.1}%{}", change.percent, altered.unwrap_or_default())))
     };
-    let events = changes.iter().filter_map(event).take(3).collect();
+    let events = changes.iter().filter_map(event).collect();
     let of_cells = if by_gpu.len() < all.len() { " A line is the median of one GPU's copies." } else { "" };
     let way = if row.better.merit(1.0) > 0.0 { "Higher" } else { "Lower" };
     Chart {

@@ -78,8 +78,11 @@ impl Lines {
             canvas.line(&[(x(*date), top - 6), (x(*date), bottom)], INK, 1)?;
             let end =
                 (x(*date) + Pen::SMALL.width(label) / 2).max(free_from + Pen::SMALL.width(label)).min(WIDTH - MARGIN);
-            canvas.text(&Pen::SMALL.fit(label, end - free_from), (end, top - 16), Pen::SMALL.at(HPos::Right))?;
-            free_from = end + 12;
+            // A label that has been pushed away from its rule would seem to be another's.
+            if x(*date) + 30 >= free_from && end - free_from > 40 {
+                canvas.text(&Pen::SMALL.fit(label, end - free_from), (end, top - 16), Pen::SMALL.at(HPos::Right))?;
+                free_from = end + 12;
+            }
         }
         for (index, (_, line)) in self.named.iter().enumerate() {
             let points = placed(line);

@@ -27,6 +27,7 @@ pub(crate) struct Wanted {
 
 pub(super) struct Picker<'r> {
     pub rows: &'r [ReportRow],
+    overview_rows: &'r [ReportRow],
     pub normalize: Normalize,
     pub wanted: Wanted,
 }
@@ -42,7 +43,12 @@ pub(crate) fn for_report(report: &Report, wanted: Wanted) -> Vec<Chart> {
     let mut charts = Vec::new();
     let is_sliced = report.rows.first().is_some_and(|row| !row.by().is_empty());
     for rows in report.benchmarks() {
-        let picker = Picker { rows, normalize: report.normalize, wanted };
+        let picker = Picker {
+            rows,
+            overview_rows: report.overview_rows(&rows[0].benchmark),
+            normalize: report.normalize,
+            wanted,
+        };
         let rankings = picker.rankings();
         charts.extend(rankings.iter().map(|ranking| picker.bars(ranking)));
         charts.extend([Axis::Width, Axis::Clock, Axis::Bytes].into_iter().filter_map(|axis| picker.panels(axis)));
@@ -91,7 +97,7 @@ impl<'r> Picker<'r> {
     }
 
     pub(super) fn headlines(&self) -> Vec<Ranking<'r>> {
-        let overview = Overview::new(self.rows);
+        let overview = Overview::new(self.overview_rows);
         let columns = overview.columns.iter().enumerate().take(MOST_CHARTS);
         columns
             .map(|(index, column)| Ranking {

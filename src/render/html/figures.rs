@@ -46,8 +46,8 @@ pub(super) struct Figures<'f> {
     lines_of: fn(&ReadDocument) -> SourceLines,
     /// By document and copy.
     lines: HashMap<(Id, Option<Id>), SourceLines>,
-    /// By normalization and first record.
-    figure_indices: HashMap<(&'static str, u32), usize>,
+    /// By normalization and records.
+    figure_indices: HashMap<(&'static str, Vec<u32>), usize>,
     run_indices: HashMap<u32, usize>,
     told: Told,
 }
@@ -60,8 +60,8 @@ impl<'f> Figures<'f> {
 
     /// The index of the row's figure.
     pub fn add(&mut self, row: &ReportRow, normalize: Normalize) -> usize {
-        let (key, next) = ((normalize.name(), row.pool.records()[0]), self.told.figures.len());
-        if *self.figure_indices.entry(key).or_insert(next) != next {
+        let (key, next) = ((normalize.name(), row.pool.records().to_vec()), self.told.figures.len());
+        if *self.figure_indices.entry(key.clone()).or_insert(next) != next {
             return self.figure_indices[&key];
         }
         let (scale, mut runs) = (Scale::of(row, normalize), Vec::new());
@@ -76,7 +76,7 @@ impl<'f> Figures<'f> {
                 "{}: {} {}",
                 subject_label(row),
                 row.benchmark,
-                test_label(&row.metric, &row.params)
+                if row.has_one_setting() { test_label(&row.metric, &row.params) } else { row.metric.to_string() }
             )),
             statement: printable(&statement(row, &scale)),
             value: row.median,

@@ -133,7 +133,7 @@ function ranking(grid, rows) {
     return [link, element("small", { class: "below" }, details(grid, others, ["name", "detail"]))];
   };
   const line = row =>
-    element("tr", {}, row.cells.map((cell, at) => element("td", { class: classes(grid.columns[at], at) }, content(row, cell, at))));
+    element("tr", { id: `row-${grid.rows.indexOf(row)}` }, row.cells.map((cell, at) => element("td", { class: classes(grid.columns[at], at) }, content(row, cell, at))));
   const head = element("thead", {}, element("tr", {}, grid.columns.map(header)));
   return scrolling(grid.title, element("table", { class: "ranking" }, head, element("tbody", {}, sorted(grid, rows, sortedAt).map(line))));
 }
@@ -338,12 +338,21 @@ for (const [value, [label]] of NORMALIZATIONS) {
   document.getElementById("normalize").append(element("label", {}, radio, label));
 }
 
+/** The rows from the first one on the screen down, each with its distance from the top of the screen. */
+const rowsInSight = () =>
+  [...main.querySelectorAll(".ranking tbody tr")].map(row => [row.id, row.getBoundingClientRect().top]).filter(([, top]) => top >= controls.offsetHeight);
+
 let scrolledBeforeFilter = 0;
 filter.oninput = () => {
   if (!state().q) scrolledBeforeFilter = scrollY;
+  const before = rowsInSight();
   change({ q: filter.value, card: null });
   const top = (document.getElementById("results") ?? main).getBoundingClientRect().top + scrollY - controls.offsetHeight - 8;
-  scrollTo(0, filter.value ? Math.min(scrollY, top) : scrolledBeforeFilter);
+  // In a long list the reader stays at the nearest row that is left. A short one is shown whole.
+  const isLong = main.querySelector(".ranking")?.offsetHeight > innerHeight && scrollY > top;
+  const kept = isLong && before.map(([id]) => document.getElementById(id)).find(Boolean);
+  const place = kept ? scrollY + kept.getBoundingClientRect().top - before[0][1] : Math.min(scrollY, top);
+  scrollTo(0, filter.value ? place : scrolledBeforeFilter);
 };
 
 main.addEventListener("click", event => {

@@ -53,7 +53,7 @@ impl ReportTables {
             Extent::Full => {
                 rows.chunk_by(|left, right| left.measure() == right.measure()).map(|rows| self.ranking(rows)).collect()
             }
-            _ => self.overview(rows),
+            _ => self.overview(rows, report.overview_rows(benchmark)),
         };
         let last = tables.last_mut().expect("each benchmark has a table");
         for omission in omissions(report).filter(|omission| omission.benchmark == benchmark) {
@@ -67,8 +67,8 @@ impl ReportTables {
         Line { rows, normalize: self.normalize, is_mixed: self.is_mixed }
     }
 
-    fn overview(&self, rows: &[ReportRow]) -> Vec<Table> {
-        let overview = Overview::new(rows);
+    fn overview(&self, rows: &[ReportRow], overview_rows: &[ReportRow]) -> Vec<Table> {
+        let overview = Overview::new(overview_rows);
         let columns: Vec<usize> = (0..overview.columns.len()).collect();
         let mut tables: Vec<Table> = columns
             .chunks(OVERVIEW_COLUMNS)
@@ -215,7 +215,10 @@ impl ReportTables {
 
     fn overview_figure(&self, row: &ReportRow, scale: &Scale) -> String {
         let figure = scale.with_range(row);
-        let best_size = row.test().number(Role::TransferSize).filter(|_| row.description.headlines.takes_best_size);
+        let best_size = row
+            .test()
+            .number(Role::TransferSize)
+            .filter(|_| row.description.headlines.takes_best_size && row.has_one_setting());
         match (self.share_of_limit(row), best_size) {
             (Some(share), _) => format!("{figure} = {:.0}%", 100.0 * share),
             (None, Some(bytes)) => format!("{figure} at {}", size_label(bytes)),

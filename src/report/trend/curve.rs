@@ -114,7 +114,13 @@ pub(super) fn jitter(curve: &[(Day, f64)]) -> Vec<f64> {
     if changes.len() % 2 == 1 {
         changes.remove(changes.len() / 2);
     }
-    changes.into_iter().map(|change| (change - usual).abs()).collect()
+    let mut jitters: Vec<f64> = changes.into_iter().map(|change| (change - usual).abs()).collect();
+    // Among so few, one step would move their median.
+    if jitters.len() <= 4 {
+        jitters.sort_by(f64::total_cmp);
+        jitters.pop();
+    }
+    jitters
 }
 
 /// The partition that explains the curve best, when each further stretch and each slope has its price.

@@ -11,7 +11,7 @@ use chrono::NaiveDate;
 
 pub(crate) use change::{Altered, Change};
 pub(crate) use curve::Shape;
-pub(crate) use series::{FIELDS, Series};
+pub(crate) use series::{FIELDS, Machine, Replacement, Series};
 
 use super::Report;
 use crate::parallel;
@@ -26,6 +26,7 @@ pub(crate) struct Trend<'r> {
     pub tests: Vec<Vec<Series<'r>>>,
     /// By date.
     pub changes: Vec<Change>,
+    pub replacements: Vec<Replacement<'r>>,
     /// How many results have no date.
     pub undated: usize,
     pub tolerance_percent: f64,
@@ -39,7 +40,8 @@ impl<'r> Trend<'r> {
         let (penalty, tolerance) =
             (2.0 * (points.max(1) as f64 / FALSE_ALARM).ln(), (tolerance_percent / 100.0).ln_1p());
         let sightings = parallel::map(&tests, |all| search::sightings(all, penalty, tolerance));
-        Self { changes: change::gather(&tests, sightings), tests, undated, tolerance_percent }
+        let (changes, replacements) = (change::gather(&tests, sightings), series::replacements(report));
+        Self { changes, replacements, tests, undated, tolerance_percent }
     }
 
     pub fn dates(&self) -> BTreeSet<NaiveDate> {
@@ -57,6 +59,15 @@ impl<'r> Trend<'r> {
             .map(|series| (&series.machine, series.gpu.unwrap_or(0)))
             .collect::<BTreeSet<_>>()
             .len()
+    }
+
+    /// How many series have several runs on each of their days. Those may be of GPUs that the log does not number.
+    pub fn pooled_count(&self) -> usize {
+        self.tests
+            .iter()
+            .flatten()
+            .filter(|series| series.gpu.unwrap_or(0) == 0 && series.points.iter().all(|(_, row)| row.runs > 1))
+            .count()
     }
 
     /// The series in which a change shows most clearly.

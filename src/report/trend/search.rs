@@ -52,7 +52,7 @@ fn noise(all: &[Series<'_>], curves: &[Curve]) -> f64 {
     // The figures of one machine rise and fall together, so many of them say little more than a few.
     let samples = jitters.len().min(4 * machines * intervals);
     if samples < 2 {
-        return NOISE_UNSEEN;
+        return jitters.iter().map(|jitter| jitter * NOISE_BY_MEDIAN).fold(NOISE_UNSEEN, f64::max);
     }
     let mut noise = median(&mut jitters) * NOISE_BY_MEDIAN;
     // Figures that are printed with few digits mostly repeat exactly, and only now and then jump by a digit.
@@ -79,11 +79,14 @@ fn pooled(curves: &[&Curve]) -> Curve {
 
 /// How much of the shift a curve has, as a share of it, and that share's standard error. `None` if its days cannot tell.
 fn share_of(shift: &Shift, others: &[Shift], curve: &Curve, noise: f64) -> Option<(f64, f64)> {
-    let rest = |day: Day| others.iter().map(|other| other.at(day)).sum::<f64>() - shift.at(day);
-    let curve = without_spikes(curve, noise);
+    // Only the days between the changes before and after it count, as this curve may not have those.
+    let start = others.iter().map(|other| other.to).filter(|day| *day <= shift.from).max().unwrap_or(Day::MIN);
+    let end = others.iter().map(|other| other.from).filter(|day| *day >= shift.to).min().unwrap_or(Day::MAX);
+    let mut curve = without_spikes(curve, noise);
+    curve.retain(|(day, _)| (start..=end).contains(day));
     let mean = curve.iter().map(|(day, _)| shift.at(*day)).sum::<f64>() / curve.len() as f64;
     let squares: f64 = curve.iter().map(|(day, _)| (shift.at(*day) - mean).powi(2)).sum();
-    let products: f64 = curve.iter().map(|(day, y)| (shift.at(*day) - mean) * (y - rest(*day))).sum();
+    let products: f64 = curve.iter().map(|(day, y)| (shift.at(*day) - mean) * y).sum();
     (squares > 1e-12).then(|| (products / squares, noise / squares.sqrt()))
 }
 

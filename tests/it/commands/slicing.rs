@@ -180,3 +180,26 @@ fn an_export_has_a_column_for_each_parameter_and_label() {
         "2014|Maxwell|float|linux|os=linux"
     );
 }
+
+#[test]
+fn an_overview_pools_the_best_setting_of_each_card() {
+    let table = "device,benchmark,metric,parameters,value,unit\n\
+        GTX 980,BabelStream,triad,array_mb=100,170,GB/s\nGTX 980,BabelStream,triad,array_mb=200,160,GB/s\n\
+        GTX 970,BabelStream,triad,array_mb=200,140,GB/s\nGTX 980 Ti,BabelStream,triad,array_mb=300,260,GB/s\n";
+    let shown = Desk::new().write("runs.csv", table).ok("report runs.csv --by architecture").out;
+    assert!(shown.contains("170.0 (140.0–260.0)") && shown.contains("3 devices"), "{shown}");
+}
+
+#[test]
+fn a_figure_that_is_quoted_from_an_earlier_page_is_no_further_run() {
+    let desk = Desk::new();
+    let quoted = format!("[quote=member1]\n{}[/quote]\n", crate::lds(900.5));
+    desk.write("page1.txt", super::post(1, "GTX 980", 900.5))
+        .write("page2.txt", super::post(2, &(quoted + "GTX 970"), 800.5));
+    desk.ok("ingest page2.txt");
+    desk.ok("ingest page1.txt");
+    for source in ["", "page1.txt page2.txt"] {
+        let rows = desk.each(&format!("report {source} --by author,device --json"), "author device runs");
+        assert_eq!(rows, ["member1|GeForce GTX 980|1", "member2|GeForce GTX 970|1"]);
+    }
+}

@@ -70,3 +70,40 @@ fn logs_without_dates_are_refused_with_the_way_to_date_them() {
     let ran = Desk::new().write("run.log", crate::lds(100.5)).run("trend run.log");
     assert!(ran.code == 2 && ran.err.contains("--date"), "{ran:?}");
 }
+
+/// One run of the card on each of the first days of March, in the file that `path` names.
+fn write_runs(desk: &Desk, path: &str, card: &str, rates: &[f64]) {
+    for (day, rate) in (1..).zip(rates) {
+        desk.write(&path.replace("DATE", &format!("2026-03-{day:02}")), format!("{card}:\n{}", crate::lds(*rate)));
+    }
+}
+
+#[test]
+fn one_machine_with_four_dates_shows_a_step_whatever_its_files_are_called() {
+    let desk = Desk::new();
+    write_runs(&desk, "DATE_new.txt", "GTX 980", &[0.0, 0.0, 2182.5, 2158.5]);
+    write_runs(&desk, "DATE_stock.txt", "GTX 980", &[2496.5, 2514.5]);
+    desk.shell("rm 2026-03-0[12]_new.txt");
+    assert_eq!(desk.each("trend . --json", KEYS), ["step|2026-03-03|null|null|1|true"]);
+}
+
+#[test]
+fn logs_that_go_on_side_by_side_are_different_machines() {
+    let desk = Desk::new();
+    write_runs(&desk, "ada/DATE/pcie.log", "GTX 980", &[2496.5, 2504.5, 2499.5, 2501.5, 2497.5, 2503.5]);
+    write_runs(&desk, "bob/DATE/pcie.log", "GTX 980", &[2006.5, 2001.5, 1602.5, 1599.5, 2004.5, 2003.5]);
+    assert_eq!(
+        desk.each("trend ada bob --json", KEYS),
+        ["step|2026-03-03|bob|null|1|true", "step|2026-03-05|bob|null|1|false"]
+    );
+    assert_eq!(desk.each("report ada bob --by node --json", "node runs"), ["ada|6", "bob|6"]);
+}
+
+#[test]
+fn another_card_is_told_and_is_no_step() {
+    let desk = Desk::new();
+    write_runs(&desk, "DATE.log", "GTX 970", &[0.0, 0.0, 1502.5, 1499.5]);
+    write_runs(&desk, "DATE.log", "GTX 980", &[2496.5, 2504.5]);
+    let told = desk.ok("trend .").out;
+    assert!(told.contains("No drift or step") && told.contains("GeForce GTX 970 from 2026-03-03"), "{told}");
+}
