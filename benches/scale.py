@@ -19,11 +19,16 @@ import generate
 MB = 1_000_000
 RUNS = 5
 MARKERS = r"AccessType|Transfer Size|CUDA Capability|Global memory bandwidth|Bandwidth Matrix|MBytes/sec|Throughput ="
-QUERY = """
-select device, benchmark, metric, params, compute_units, clock_mhz, clock_basis, origin, count(*), median(x), min(x), max(x)
+PER_CLOCK = """
+select {by}, benchmark, metric, params, count(*), median(x), min(x), max(x)
 from (select *, value / compute_units / clock_mhz as x from read_parquet('{store}/records/*.parquet')
-      where status = 'ok' and limited_by in ('local_memory', 'broadcast', 'fp16', 'fp32', 'fp64', 'int32', 'cores'))
+      where status = 'ok' and limited_by in ('local_memory', 'broadcast', 'fp16', 'fp32', 'fp64', 'int32', 'cores') {where})
 group by all order by benchmark, metric, params, median(x) desc"""
+# The options of `agg report --normalize per-clock`, and the same in SQL.
+REPORTS = [("", "device, compute_units, clock_mhz, clock_basis, origin", ""),
+           ("--by architecture", "architecture_name", ""),
+           ("--by device,driver", "device, driver", ""),
+           ("--by node --metric linear_read", "node", "and metric = 'linear_read'")]
 
 
 def run(*command: object, before: Callable[[], object] = lambda: None, one_core: bool = False, may_fail: bool = False) -> tuple[float, float]:
@@ -81,6 +86,11 @@ def parsing(agg: Path, work: Path) -> None:
         row(name, f"{large:.3f} s", f"{large / small:.1f} × the time for a tenth")
 
 
+def in_duckdb(query: str) -> float:
+    script = f"import duckdb, time; start = time.perf_counter(); duckdb.sql({query!r}).fetchall(); print(time.perf_counter() - start)"
+    return statistics.median(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(RUNS))
+
+
 def storing(agg: Path, work: Path) -> None:
     store = work / "store"
     empty = lambda: shutil.rmtree(store, ignore_errors=True)
@@ -88,11 +98,14 @@ def storing(agg: Path, work: Path) -> None:
     (small, _), (large, memory) = (run(agg, "--store", store, "ingest", folder, before=empty) for folder in folders)
     row("ingest of 10,000 files with 1,000,000 results", f"{large:.2f} s, {memory:.0f} MB", f"{large / small:.1f} × the time for 1,000")
 
-    own = run(agg, "--store", store, "report", "--normalize", "per-clock")[0]
-    script = f"import duckdb; duckdb.sql({QUERY.format(store=store)!r}).fetchall()"
-    query = statistics.median(float(subprocess.check_output(
-        [sys.executable, "-c", f"import duckdb, time; start = time.perf_counter(); {script}; print(time.perf_counter() - start)"])) for _ in range(RUNS))
-    row("`agg report --normalize per-clock` on that store", f"{own:.3f} s", f"DuckDB: {query:.3f} s for the query, without its start")
+    for options, by, where in REPORTS:
+        own = run(agg, "--store", store, "report", "--normalize", "per-clock", *options.split())[0]
+        peer = in_duckdb(PER_CLOCK.format(store=store, by=by, where=where))
+        row(f"`{f'report --normalize per-clock {options}'.strip()}` on that store", f"{own:.3f} s", f"DuckDB: {peer:.3f} s for the query, without its start")
+    whole = run(agg, "--store", store, "list", "--documents")[0]
+    for command in ("report --format bbcode", "report --format markdown", "list --where node=node00042"):
+        own = run(agg, "--store", store, *command.split())[0]
+        row(f"`{command}` on that store", f"{own:.3f} s", f"reading its texts again: {whole:.2f} s")
 
     seeds = iter(range(10, 100))
     another = lambda: generate.nodes(work / "another", 1, next(seeds))
