@@ -1,7 +1,7 @@
 //! The OpenCL calls, each with its status checked. All unsafe code of the kernels is here.
 
 use std::ptr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
@@ -16,6 +16,7 @@ use opencl3::program::Program;
 use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_image_desc, cl_image_format, cl_mem};
 
 use super::Info;
+use super::timer::{Timer, Timing};
 
 /// Buffers hold 32-bit words; floats are kept as their bits.
 pub(super) type Words = Buffer<u32>;
@@ -26,7 +27,17 @@ pub(super) struct Gpu<'i> {
     context: Context,
 }
 
-pub(super) struct Queue(CommandQueue);
+pub(super) struct Queue {
+    commands: CommandQueue,
+    pub timer: Timer,
+}
+
+/// A launch or a copy that has been sent to the device.
+pub(super) struct Command {
+    event: Event,
+    sent: Instant,
+    timer: Timer,
+}
 
 #[derive(Clone, Copy)]
 pub(super) enum Argument<'a> {
@@ -53,11 +64,11 @@ pub(super) struct Pinned<'g> {
 impl<'i> Gpu<'i> {
     pub fn open(info: &'i Info) -> Result<Self> {
         let context = Context::from_device(&info.device).with_context(|| format!("cannot open {}", info.name))?;
-        Ok(Self { info, queue: Queue(CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)?), context })
+        Ok(Self { info, queue: Queue::new(&context, Timer::TRUE)?, context })
     }
 
     pub fn another_queue(&self) -> Result<Queue> {
-        Ok(Queue(CommandQueue::create_default(&self.context, CL_QUEUE_PROFILING_ENABLE)?))
+        Queue::new(&self.context, self.queue.timer)
     }
 
     pub fn build(&self, source: &str) -> Result<Program> {
@@ -122,7 +133,7 @@ impl<'i> Gpu<'i> {
         let buffer = unsafe {
             let buffer =
                 Words::create(&self.context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, length, ptr::null_mut())?;
-            self.queue.0.enqueue_map_buffer(
+            self.queue.commands.enqueue_map_buffer(
                 &buffer,
                 CL_BLOCKING,
                 CL_MAP_READ | CL_MAP_WRITE,
@@ -147,7 +158,7 @@ impl Pinned<'_> {
 impl Drop for Pinned<'_> {
     fn drop(&mut self) {
         // SAFETY: this is the address that the buffer was mapped at.
-        _ = unsafe { self.queue.0.enqueue_unmap_mem_object(self.buffer.get(), self.address, &[]) }
+        _ = unsafe { self.queue.commands.enqueue_unmap_mem_object(self.buffer.get(), self.address, &[]) }
             .and_then(|event| event.wait());
     }
 }
@@ -161,10 +172,21 @@ pub(super) struct Lane<'l> {
 }
 
 impl Queue {
-    pub fn launch(&self, launcher: &Launcher, groups: usize, arguments: &[Argument<'_>]) -> Result<Event> {
+    fn new(context: &Context, timer: Timer) -> Result<Self> {
+        Ok(Self { commands: CommandQueue::create_default(context, CL_QUEUE_PROFILING_ENABLE)?, timer })
+    }
+
+    fn send(&self, enqueue: impl FnOnce(&CommandQueue) -> opencl3::Result<Event>) -> Result<Command> {
+        let sent = Instant::now();
+        let event = enqueue(&self.commands)?;
+        self.commands.flush()?;
+        Ok(Command { event, sent, timer: self.timer })
+    }
+
+    pub fn launch(&self, launcher: &Launcher, groups: usize, arguments: &[Argument<'_>]) -> Result<Command> {
         let kernel = &launcher.kernel;
         // SAFETY: OpenCL checks each argument's size; each benchmark sizes its buffers for the launch, which oclgrind confirms.
-        let event = unsafe {
+        self.send(|queue| unsafe {
             for (index, argument) in (0..).zip(arguments) {
                 match argument {
                     Argument::Buffer(buffer) => kernel.set_arg(index, &buffer.get()),
@@ -173,7 +195,7 @@ impl Queue {
                     Argument::Float(float) => kernel.set_arg(index, float),
                 }?;
             }
-            self.0.enqueue_nd_range_kernel(
+            queue.enqueue_nd_range_kernel(
                 kernel.get(),
                 1,
                 ptr::null(),
@@ -181,21 +203,19 @@ impl Queue {
                 &launcher.group,
                 &[],
             )
-        };
-        let event = event.context("the launch failed")?;
-        self.0.flush()?;
-        Ok(event)
+        })
+        .context("the launch failed")
     }
 
     /// Offsets are in words.
-    pub fn write(&self, buffer: &mut Words, offset: usize, words: &[u32]) -> Result<Event> {
+    pub fn write(&self, buffer: &mut Words, offset: usize, words: &[u32]) -> Result<Command> {
         // SAFETY: the call blocks, so `words` outlives it.
-        Ok(unsafe { self.0.enqueue_write_buffer(buffer, CL_BLOCKING, 4 * offset, words, &[]) }?)
+        self.send(|queue| unsafe { queue.enqueue_write_buffer(buffer, CL_BLOCKING, 4 * offset, words, &[]) })
     }
 
-    pub fn read(&self, buffer: &Words, offset: usize, words: &mut [u32]) -> Result<Event> {
+    pub fn read(&self, buffer: &Words, offset: usize, words: &mut [u32]) -> Result<Command> {
         // SAFETY: the call blocks, so `words` outlives it.
-        Ok(unsafe { self.0.enqueue_read_buffer(buffer, CL_BLOCKING, 4 * offset, words, &[]) }?)
+        self.send(|queue| unsafe { queue.enqueue_read_buffer(buffer, CL_BLOCKING, 4 * offset, words, &[]) })
     }
 
     pub fn fetch(&self, buffer: &Words, offset: usize, length: usize) -> Result<Vec<u32>> {
@@ -203,55 +223,62 @@ impl Queue {
         self.read(buffer, offset, &mut words).map(|_| words)
     }
 
-    pub fn copy(&self, from: &Words, to: &mut Words, offset: usize, length: usize) -> Result<Event> {
+    pub fn copy(&self, from: &Words, to: &mut Words, offset: usize, length: usize) -> Result<Command> {
         // SAFETY: OpenCL checks the range.
-        Ok(unsafe { self.0.enqueue_copy_buffer(from, to, 4 * offset, 4 * offset, 4 * length, &[]) }?)
+        self.send(|queue| unsafe { queue.enqueue_copy_buffer(from, to, 4 * offset, 4 * offset, 4 * length, &[]) })
     }
 }
 
 /// Sends each lane round `turns` times without waiting in between. Returns the time from the first start to the last end.
 pub(super) fn circulate(lanes: &mut [Lane<'_>], launcher: &Launcher, turns: usize) -> Result<Duration> {
-    let mut events = Vec::new();
+    let mut commands = Vec::new();
     let mut enqueue = || -> Result<()> {
         for turn in 0..turns * lanes.len() {
-            let lane = &mut lanes[turn % lanes.len()];
+            let Lane { queue, input, output, buffer } = &mut lanes[turn % lanes.len()];
             // SAFETY: the queues are finished below, on errors too, before the borrows of `input` and `output` end.
-            events
-                .push(unsafe { lane.queue.0.enqueue_write_buffer(lane.buffer, CL_NON_BLOCKING, 0, lane.input, &[]) }?);
-            events.push(lane.queue.launch(
-                launcher,
-                lane.input.len() / launcher.group,
-                &[Argument::Buffer(lane.buffer)],
-            )?);
+            commands.push(
+                queue.send(|queue| unsafe { queue.enqueue_write_buffer(buffer, CL_NON_BLOCKING, 0, input, &[]) })?,
+            );
+            commands.push(queue.launch(launcher, input.len() / launcher.group, &[Argument::Buffer(buffer)])?);
             // SAFETY: as above.
-            events
-                .push(unsafe { lane.queue.0.enqueue_read_buffer(lane.buffer, CL_NON_BLOCKING, 0, lane.output, &[]) }?);
-            lane.queue.0.flush()?;
+            commands.push(
+                queue.send(|queue| unsafe { queue.enqueue_read_buffer(buffer, CL_NON_BLOCKING, 0, output, &[]) })?,
+            );
         }
         Ok(())
     };
     let enqueued = enqueue();
-    let finished: Vec<_> = lanes.iter().map(|lane| lane.queue.0.finish()).collect();
+    let finished: Vec<_> = lanes.iter().map(|lane| lane.queue.commands.finish()).collect();
     enqueued?;
     finished.into_iter().collect::<Result<(), _>>()?;
-    let spans: Vec<(u64, u64)> = events.iter().map(span).collect::<Result<_>>()?;
-    let (first, last) =
-        spans.into_iter().fold((u64::MAX, 0), |(first, last), (start, end)| (first.min(start), last.max(end)));
-    Ok(Duration::from_nanos(last.saturating_sub(first)))
+    let timings: Vec<Timing> = commands.iter().map(Command::timing).collect::<Result<_>>()?;
+    let (first, last) = timings
+        .iter()
+        .fold((u64::MAX, 0), |(first, last), timing| (first.min(timing.start_tick), last.max(timing.end_tick)));
+    Ok(commands[0].timer.between(first, last).unwrap_or(timings[0].done - timings[0].sent))
 }
 
-/// Waits for the command. A kernel that was aborted shows only here, in its event's status.
-fn span(event: &Event) -> Result<(u64, u64)> {
-    event.wait().context("the command failed on the device")?;
-    ensure!(event.command_execution_status()?.0 == 0, "the command failed on the device");
-    Ok((event.profiling_command_start()?, event.profiling_command_end()?))
-}
+impl Command {
+    /// Waits for the command. A kernel that was aborted shows only here, in its event's status.
+    pub fn timing(&self) -> Result<Timing> {
+        let event = &self.event;
+        event.wait().context("the command failed on the device")?;
+        let done = Instant::now();
+        ensure!(event.command_execution_status()?.0 == 0, "the command failed on the device");
+        // A driver that has no times to give is timed by the host.
+        let (start_tick, end_tick) =
+            (event.profiling_command_start().unwrap_or(0), event.profiling_command_end().unwrap_or(0));
+        Ok(Timing { sent: self.sent, done, start_tick, end_tick })
+    }
 
-pub(super) fn elapsed(event: &Event) -> Result<Duration> {
-    span(event).map(|(start, end)| Duration::from_nanos(end.saturating_sub(start)))
-}
+    pub fn elapsed(&self) -> Result<Duration> {
+        let timing = self.timing()?;
+        Ok(self.timer.between(timing.start_tick, timing.end_tick).unwrap_or(timing.done - timing.sent))
+    }
 
-/// From queued to started.
-pub(super) fn latency(event: &Event) -> Result<Duration> {
-    Ok(Duration::from_nanos(span(event)?.0.saturating_sub(event.profiling_command_queued()?)))
+    /// From queued to started, which only the device's timer can tell.
+    pub fn latency(&self) -> Result<Duration> {
+        let started = self.timing()?.start_tick;
+        self.timer.between(self.event.profiling_command_queued()?, started).context("the device's timer gave no time")
+    }
 }

@@ -3,8 +3,10 @@
 mod benchmarks;
 mod devices;
 mod gpu;
+mod probe;
 mod sensors;
 mod session;
+mod timer;
 mod transcript;
 
 use std::sync::mpsc;
@@ -18,7 +20,9 @@ pub(crate) use transcript::listing;
 
 use crate::record::Megahertz;
 use gpu::Gpu;
+use probe::Probe;
 use session::{Session, TestOutcome};
+use timer::Timer;
 
 pub(crate) struct Transcript {
     pub text: String,
@@ -35,8 +39,10 @@ pub(crate) fn measure(
     progress: impl Fn(&str),
 ) -> Result<Transcript> {
     let (gpu, sensors) = rayon::join(|| Gpu::open(info), || sensors::find(info));
-    let gpu = gpu?;
-    let mut session = Session::new(&gpu, sensors, is_quick)?;
+    let mut gpu = gpu?;
+    let probe = Probe::new(&gpu)?;
+    gpu.queue.timer = Timer::find(|rounds| probe.spin(&gpu.queue, rounds)?.timing())?;
+    let mut session = Session::new(&gpu, probe, sensors, is_quick);
     thread::scope(|scope| {
         // The next programs compile while the device runs this one.
         let (built, programs) = mpsc::channel();

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use opencl3::event::Event;
 
-use super::gpu::{Argument, Gpu, Launcher, Words, elapsed};
+use super::gpu::{Argument, Command, Gpu, Launcher, Words};
+use super::probe::Probe;
 use super::sensors::Sensors;
 use crate::record::{Megahertz, PcieLink, Quantity, Unit, median};
 
@@ -15,8 +15,6 @@ use crate::record::{Megahertz, PcieLink, Quantity, Unit, median};
 const GROWTH: f64 = 8.0;
 /// A figure is stable when the middle half of its samples is this close together.
 const STABLE: f64 = 0.004;
-/// Written over a kernel's output beforehand. As a float it is not a number.
-const POISON: u32 = 0xffc0_de42;
 
 pub(super) enum TestOutcome {
     Measured { quantity: Quantity, spread: f64, clock: Option<Megahertz> },
@@ -61,17 +59,13 @@ pub(super) struct Session<'g> {
     /// The fastest state that the link was seen in: it slows down when idle.
     pub link: Option<PcieLink>,
     pub throttling: Option<BTreeSet<&'static str>>,
-    poison: Launcher,
+    probe: Probe,
     is_warm: bool,
 }
 
 impl<'g> Session<'g> {
-    pub fn new(gpu: &'g Gpu<'g>, sensors: Option<Box<dyn Sensors>>, is_quick: bool) -> Result<Self> {
-        let source = format!(
-            "__kernel void poison(__global uint *out, uint count) {{ if (get_global_id(0) < count) out[get_global_id(0)] = {POISON}u; }}"
-        );
-        let poison = gpu.launcher(&gpu.build(&source)?, "poison", 256)?;
-        Ok(Self {
+    pub fn new(gpu: &'g Gpu<'g>, probe: Probe, sensors: Option<Box<dyn Sensors>>, is_quick: bool) -> Self {
+        Self {
             gpu,
             is_quick,
             benchmark: "",
@@ -79,9 +73,9 @@ impl<'g> Session<'g> {
             sensors,
             link: None,
             throttling: None,
-            poison,
+            probe,
             is_warm: false,
-        })
+        }
     }
 
     pub fn note(&mut self, test: &str, outcome: TestOutcome) {
@@ -121,19 +115,18 @@ impl<'g> Session<'g> {
     }
 
     pub fn poison(&self, buffer: &Words, words: usize) -> Result<()> {
-        let arguments = [Argument::Buffer(buffer), Argument::Word(words.try_into()?)];
-        elapsed(&self.gpu.queue.launch(&self.poison, words.div_ceil(self.poison.group), &arguments)?).map(drop)
+        self.probe.poison(&self.gpu.queue, buffer, words)?.elapsed().map(drop)
     }
 
     /// Reads the sensors while the command runs, and then waits for it.
-    pub fn watch(&mut self, event: &Event, clocks: &mut Vec<f64>) -> Result<Duration> {
+    pub fn watch(&mut self, command: &Command, clocks: &mut Vec<f64>) -> Result<Duration> {
         if let Some(sensors) = &self.sensors {
             clocks.extend(sensors.clock().map(|clock| clock.0));
             if let Some(causes) = sensors.throttling() {
                 self.throttling.get_or_insert_default().extend(causes);
             }
         }
-        elapsed(event)
+        command.elapsed()
     }
 
     pub fn watch_link(&mut self) {
@@ -183,7 +176,7 @@ impl<'g> Session<'g> {
         let mut size = 1.0;
         let work = loop {
             let (work, room) =
-                (sized(size), target.div_duration_f64(elapsed(&launch(sized(size))?)?.max(Duration::from_micros(1))));
+                (sized(size), target.div_duration_f64(launch(sized(size))?.elapsed()?.max(Duration::from_micros(1))));
             if room < 1.3 || (work.groups, work.rounds) == (job.most.groups, job.most.rounds) {
                 break work;
             }
@@ -192,7 +185,7 @@ impl<'g> Session<'g> {
         // An idle GPU takes a while to reach its clock.
         let warming = Instant::now();
         while !self.is_warm && self.gpu.info.is_gpu && warming.elapsed() < Duration::from_millis(200) {
-            elapsed(&launch(work)?)?;
+            launch(work)?.elapsed()?;
         }
         self.is_warm = true;
 

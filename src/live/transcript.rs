@@ -40,7 +40,8 @@ pub(super) fn write(info: &Info, session: &Session<'_>, given_clock: Option<Mega
     );
     _ = writeln!(
         text,
-        "  Link: {}\n  Throttling: {}",
+        "  Timer: {}\n  Link: {}\n  Throttling: {}",
+        session.gpu.queue.timer,
         session.link.map_or_else(unread, |link| link.to_string()),
         throttling.unwrap_or_else(unread)
     );

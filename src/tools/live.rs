@@ -128,7 +128,7 @@ fn read_property(text: &str, evidence: Evidence, header: &mut Announcement, iden
     } else if let Some(kind) = strip(text, "type:") {
         header.is_cpu = starts(kind, "cpu");
     } else {
-        return ["link:", "clock:", "throttling:", "platform:"].iter().any(|label| starts(text, label));
+        return ["link:", "clock:", "throttling:", "platform:", "timer:"].iter().any(|label| starts(text, label));
     }
     true
 }

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use opencl3::program::Program;
 
 use super::{GROUP, LiveBenchmark, SHORT_LAUNCH, noise};
-use crate::live::gpu::{Argument, elapsed};
+use crate::live::gpu::Argument;
 use crate::live::session::{Job, Samples, Session, Work, spot_checks};
 use crate::record::units;
 
@@ -95,11 +95,9 @@ fn largest_error(
         (gpu.buffer_with(&inputs.iter().map(|input| input.to_bits()).collect::<Vec<_>>())?, gpu.buffer(count)?);
     let launcher = gpu.launcher(program, &format!("values_{kernel}"), GROUP)?;
     session.poison(&output, count)?;
-    elapsed(&gpu.queue.launch(
-        &launcher,
-        count / launcher.group,
-        &[Argument::Buffer(&output), Argument::Buffer(&input)],
-    )?)?;
+    gpu.queue
+        .launch(&launcher, count / launcher.group, &[Argument::Buffer(&output), Argument::Buffer(&input)])?
+        .elapsed()?;
     let mut largest: f64 = 0.0;
     for (word, pair) in gpu.queue.fetch(&output, 0, count)?.into_iter().zip(inputs.windows(2)) {
         let (got, exact) = (f32::from_bits(word), reference(pair[0].into(), pair[1].into()));

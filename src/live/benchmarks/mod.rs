@@ -14,7 +14,7 @@ use std::time::Duration;
 use anyhow::Result;
 use opencl3::program::Program;
 
-use super::gpu::{Argument, Words, elapsed};
+use super::gpu::{Argument, Words};
 use super::session::Session;
 
 #[derive(Clone, Copy)]
@@ -56,11 +56,9 @@ fn random_buffer(session: &Session<'_>, program: &Program, words: usize) -> Resu
     let (gpu, step) = (session.gpu, words.min(WORDS_A_LAUNCH));
     let (buffer, fill) = (gpu.buffer(words)?, gpu.launcher(program, "fill", GROUP.min(step))?);
     for first in (0..words).step_by(step) {
-        elapsed(&gpu.queue.launch(
-            &fill,
-            step / fill.group,
-            &[Argument::Buffer(&buffer), Argument::Word(first as u32)],
-        )?)?;
+        gpu.queue
+            .launch(&fill, step / fill.group, &[Argument::Buffer(&buffer), Argument::Word(first as u32)])?
+            .elapsed()?;
     }
     Ok(buffer)
 }

@@ -2,8 +2,9 @@ use anyhow::Result;
 use opencl3::program::Program;
 
 use super::{GROUP, LONG_LAUNCH, LiveBenchmark, SHORT_LAUNCH, noise, random_buffer};
-use crate::live::gpu::{Argument, Words, latency};
+use crate::live::gpu::{Argument, Words};
 use crate::live::session::{Job, Samples, Session, Work, ensure_equal, spot_checks};
+use crate::live::timer::Timer;
 use crate::record::units;
 
 pub(super) const BENCHMARK: LiveBenchmark = LiveBenchmark {
@@ -45,7 +46,11 @@ fn run(session: &mut Session<'_>, program: &Program) -> Result<()> {
             });
         }
     }
-    session.report("launch_latency", &units::MICROSECONDS, |session| launch_latency(session, program));
+    if session.gpu.queue.timer == Timer::Host {
+        session.skip("launch_latency", "it needs the device's timer");
+    } else {
+        session.report("launch_latency", &units::MICROSECONDS, |session| launch_latency(session, program));
+    }
     Ok(())
 }
 
@@ -132,7 +137,7 @@ fn launch_latency(session: &mut Session<'_>, program: &Program) -> Result<Sample
     let samples = session.sample(|_, _| {
         launches += LAUNCHES_A_SAMPLE;
         let each = (0..LAUNCHES_A_SAMPLE)
-            .map(|_| Ok(latency(&gpu.queue.launch(&launcher, 1, &[Argument::Buffer(&counter)])?)?.as_secs_f64()));
+            .map(|_| Ok(gpu.queue.launch(&launcher, 1, &[Argument::Buffer(&counter)])?.latency()?.as_secs_f64()));
         Ok(each.sum::<Result<f64>>()? / f64::from(LAUNCHES_A_SAMPLE))
     })?;
     ensure_equal(0, gpu.queue.fetch(&counter, 0, 1)?[0], launches).map(|()| samples)

@@ -3,7 +3,7 @@ use opencl3::memory::Image;
 use opencl3::program::Program;
 
 use super::{GROUP, LONG_LAUNCH, LiveBenchmark, noise};
-use crate::live::gpu::{Argument, elapsed};
+use crate::live::gpu::Argument;
 use crate::live::session::{Job, Samples, Session, Work, spot_checks};
 use crate::record::units;
 
@@ -68,7 +68,7 @@ fn run(session: &mut Session<'_>, program: &Program) -> Result<()> {
     let (paint, pixels) = (gpu.launcher(program, "paint", GROUP)?, 1_usize << (2 * picture.0));
     for first in (0..pixels).step_by(PIXELS_A_LAUNCH) {
         let arguments = [Argument::Image(&image), Argument::Word(picture.0), Argument::Word(first as u32)];
-        elapsed(&gpu.queue.launch(&paint, pixels.min(PIXELS_A_LAUNCH) / paint.group, &arguments)?)?;
+        gpu.queue.launch(&paint, pixels.min(PIXELS_A_LAUNCH) / paint.group, &arguments)?.elapsed()?;
     }
     let mut bandwidth = None;
     session.report("fetch_rate filter=nearest", &units::MPIXEL_S, |session| {

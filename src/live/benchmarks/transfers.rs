@@ -6,7 +6,7 @@ use anyhow::Result;
 use opencl3::program::Program;
 
 use super::{GROUP, LiveBenchmark, noise, random_buffer};
-use crate::live::gpu::{Lane, Words, circulate, elapsed};
+use crate::live::gpu::{Lane, Words, circulate};
 use crate::live::session::{Samples, Session, ensure_equal, spot_checks};
 use crate::record::units;
 
@@ -88,7 +88,7 @@ fn bandwidth(session: &mut Session<'_>, program: &Program) -> Result<()> {
             // As in the sample, the read and the write both count.
             let samples = session.sample(|_, _| {
                 Ok(2.0 * stretches.bytes()
-                    / elapsed(&gpu.queue.copy(&source, &mut target, stretches.next(), length)?)?.as_secs_f64())
+                    / gpu.queue.copy(&source, &mut target, stretches.next(), length)?.elapsed()?.as_secs_f64())
             })?;
             check_on_device(session, &target, stretches.reach()).map(|()| samples)
         });
@@ -114,7 +114,7 @@ fn host_copy(
         let (first, start) = (stretches.next(), Instant::now());
         let stretch = &mut host[first..first + length];
         let event = if is_upload { queue.write(target, first, stretch) } else { queue.read(source, first, stretch) }?;
-        let on_device = elapsed(&event)?;
+        let on_device = event.elapsed()?;
         // The driver stages pageable memory on the host, which the device's events do not see.
         let time = if is_pinned { on_device } else { start.elapsed() };
         session.watch_link();

@@ -65,3 +65,26 @@ fn without_opencl_it_says_what_to_install() {
     let ran = finish(desk.command("run").env("OCL_ICD_VENDORS", desk.path("")).env_remove("OCL_ICD_FILENAMES"));
     assert!(ran.code == 2 && ran.err.contains("pocl-opencl-icd"), "{ran:?}");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_timer_that_lies_is_corrected_or_replaced() {
+    let Some(desk) = desk_with_opencl() else { return };
+    desk.write("driver.c", include_str!("lying_driver.c"));
+    let built = std::process::Command::new("cc")
+        .args(["-shared", "-fPIC", "driver.c", "-o", "driver.so", "-Wl,--no-as-needed", "-l:libOpenCL.so.1", "-ldl"])
+        .current_dir(desk.path(""))
+        .status();
+    assert!(built.unwrap().success());
+    for (lie, timer) in [("ticks", "in ticks of 41."), ("lengths", "Timer: the host's"), ("stuck", "Timer: the host's")]
+    {
+        let mut command = desk.command("run --quick -b clpeak --no-store");
+        let ran = finish(command.env("OPENCL_DYLIB_PATH", desk.path("driver.so")).env("LIE", lie));
+        // On a busy machine the ticks cannot be measured well enough, and the host's clock is taken.
+        assert!(ran.code == 0 && (ran.out.contains(timer) || ran.out.contains("Timer: the host's")), "{ran:?}");
+        let parsed = crate::parse(&ran.out);
+        let read = parsed.measurements().find(|result| result.metric() == "global_bandwidth").unwrap();
+        // No core reads 200 GB/s, and no GPU's unit.
+        assert!(read.value() < 200e9 * f64::from(read.compute_units().unwrap()), "{}", ran.out);
+    }
+}
