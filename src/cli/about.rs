@@ -65,7 +65,7 @@ fn joined(names: &[String]) -> Option<String> {
 }
 
 /// The first eight are also the columns of a list.
-const FACTS: [Fact; 23] = [
+const FACTS: [Fact; 24] = [
     ("architecture", |model| {
         model.spec.architecture.map(|own| {
             own.capability().map_or_else(|| own.name.clone(), |capability| format!("{} ({capability})", own.name))
@@ -95,6 +95,7 @@ const FACTS: [Fact; 23] = [
     ("matrix INT8", |model| matrix_peak(model, Bound::MatrixInt8).map(|peak| Dimension::Operations.show(peak))),
     ("matrix FP8", |model| matrix_peak(model, Bound::MatrixFp8).map(|peak| Dimension::Flops.show(peak))),
     ("peak local memory", |model| peak(model, Bound::LocalMemory).map(|peak| Dimension::Bytes.show(peak))),
+    ("peak L1 cache", |model| peak(model, Bound::L1Cache).map(|peak| Dimension::Bytes.show(peak))),
     ("code names", |model| joined(&model.chips)),
     ("aliases", |model| joined(&model.aliases)),
     ("checked against", |model| Some(model.source.replace(';', ", ")).filter(|source| !source.is_empty())),

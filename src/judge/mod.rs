@@ -115,7 +115,7 @@ impl<'a> Check<'a> {
     fn records(&self, document: &'a ReadDocument) -> impl Iterator<Item = Record<'a>> + use<'a> {
         let filter = self.filter;
         Record::all_in(document)
-            .filter(|record| record.result.status() != Status::Ignored)
+            .filter(|record| record.result.status() != Status::Ignored && !record.result.test().is_on_curve())
             .filter(move |record| filter.keeps_test(record.result.test(), record.bound()))
     }
 }

@@ -283,7 +283,7 @@ fn by_others<'a>(record: Record<'_>, others: Option<Others>) -> Option<(Verdict,
     let others = others.filter(|others| others.median > 0.0 && !record.setup().spec.is_cpu)?;
     let ratio = record.result.value() / others.median;
     // Latencies and the host's own copies differ from one system to the next.
-    let is_the_cards = !matches!(record.bound(), Bound::Nothing | Bound::PageableCopy);
+    let is_the_cards = !matches!(record.bound(), Bound::Nothing | Bound::Latency | Bound::PageableCopy);
     let verdict = match record.result.figure.better.scaling(ratio) {
         0.75..=1.35 => Verdict::Normal,
         1.35.. if is_the_cards => Verdict::AboveReference,

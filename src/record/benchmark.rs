@@ -45,6 +45,12 @@ pub(crate) enum Role {
     Width { headline: u64, widest_telling: u64 },
     /// The bytes of one copy.
     TransferSize,
+    /// The bytes that a test goes through. The figure is a point of a curve.
+    BufferSize,
+    /// The seconds since a load began. The figure is a point of a curve.
+    Elapsed,
+    /// As `Identity`: the cache, or the memory, that a plateau of a curve against the buffer's size shows.
+    Level,
     /// A size that the tool picks to suit the card. Runs whose sizes differ by at most this factor can be compared.
     ProblemSize { tolerance: f64 },
     /// As `Workload`, for the number of hosts that a run spans.
@@ -161,6 +167,8 @@ pub(crate) struct Headlines {
     pub order: Vec<String>,
     /// How the figure of a column is picked among its candidates, in words.
     pub method: Option<&'static str>,
+    /// Each kernel runs at a clock of its own, so a card's figures share a line whatever their clocks.
+    pub spans_clocks: bool,
     /// A column shows the best figure at any transfer size, and not the one at the largest.
     pub takes_best_size: bool,
     /// The columns for which `agg run` tells the card's rank.
@@ -266,6 +274,11 @@ impl<'a> Test<'a> {
     pub fn params_without(self, is_dropped: impl Fn(Role) -> bool) -> Params {
         let kept = self.params.pairs().filter(|(name, _)| !is_dropped(self.benchmark.role(name)));
         kept.fold(Params::NONE, |params, (name, value)| params.with(name, value))
+    }
+
+    /// A point of a curve is drawn. It is judged, compared and followed only through the figures that sum its curve up.
+    pub fn is_on_curve(self) -> bool {
+        self.parameter(|role| matches!(role, Role::BufferSize | Role::Elapsed)).is_some()
     }
 
     /// How many GPUs the figure is a total of.

@@ -6,6 +6,8 @@ pub(crate) enum Bound {
     LocalMemory,
     /// A local-memory read that is counted once for each reader, so it may pass the limit.
     Broadcast,
+    /// The first cache of a unit.
+    L1Cache,
     Fp16,
     Fp32,
     Fp64,
@@ -30,6 +32,8 @@ pub(crate) enum Bound {
     PeerBothWays,
     /// Mapping a buffer, which may move nothing.
     Mapping,
+    /// A wait that is counted in clocks of the cores, however many of those there are.
+    Latency,
     Nothing,
 }
 
@@ -38,14 +42,14 @@ named!(Bound {
     Int32 => "int32", MatrixFp16 => "matrix_fp16", MatrixBf16 => "matrix_bf16", MatrixInt8 => "matrix_int8",
     MatrixFp8 => "matrix_fp8", Cores => "cores", Dram => "dram", DramCopy => "dram_copy", Cache => "cache",
     PinnedCopy => "pinned_copy", PageableCopy => "pageable_copy", HostBothWays => "host_both_ways", Peer => "peer",
-    PeerBothWays => "peer_both_ways", Mapping => "mapping", Nothing => "none",
+    PeerBothWays => "peer_both_ways", Mapping => "mapping", L1Cache => "l1_cache", Latency => "latency", Nothing => "none",
 });
 
 impl Bound {
     /// Whether a figure per unit and per clock means anything.
     pub fn scales_with_cores(self) -> bool {
         use Bound::*;
-        matches!(self, LocalMemory | Broadcast | Fp16 | Fp32 | Fp64 | Int32 | Cores) || self.is_matrix()
+        matches!(self, LocalMemory | Broadcast | L1Cache | Fp16 | Fp32 | Fp64 | Int32 | Cores) || self.is_matrix()
     }
 
     pub fn is_matrix(self) -> bool {
@@ -57,7 +61,7 @@ impl Bound {
         match self {
             Self::Fp16 | Self::Fp32 | Self::Fp64 | Self::Int32 => &[Dimension::Flops, Dimension::Operations],
             _ if self.is_matrix() => &[Dimension::Flops, Dimension::Operations],
-            Self::Cores | Self::Mapping | Self::Nothing => &[],
+            Self::Cores | Self::Mapping | Self::Latency | Self::Nothing => &[],
             _ => &[Dimension::Bytes],
         }
     }
@@ -91,7 +95,7 @@ impl Bound {
             Self::Dram | Self::DramCopy | Self::Cache => Part::Memory,
             Self::PinnedCopy | Self::PageableCopy | Self::HostBothWays => Part::HostLink,
             Self::Peer | Self::PeerBothWays => Part::PeerLinks,
-            Self::Mapping | Self::Nothing => Part::Other,
+            Self::Mapping | Self::Latency | Self::Nothing => Part::Other,
             _ => Part::Cores,
         }
     }

@@ -36,7 +36,9 @@ pub(crate) use params::{Params, decimal_fraction};
 pub(crate) use parsed::{Byline, DatedPost, Figure, Run};
 pub use parsed::{Diagnostic, Measurement, Parsed, Status};
 pub(crate) use place::{Layout, Row, SourceLines};
-pub(crate) use quantity::{BytesPerSecond, Dimension, Megahertz, Quantity, Unit, UnitCount, median, rounded, units};
+pub(crate) use quantity::{
+    BytesPerSecond, Dimension, Megahertz, Quantity, Unit, UnitCount, median, rounded, size_label, units,
+};
 pub use setup::Basis;
 pub(crate) use setup::{Correction, Evidence, Setup, Sourced};
 pub(crate) use sign::{Bus, Fact, ListedGpu, Redirector, Sign, Slowdown, Watts, parts_by_host};

@@ -16,6 +16,7 @@ pub(crate) fn per_clock(bound: Bound, spec: &Spec) -> Option<f64> {
     };
     match bound {
         Bound::LocalMemory | Bound::Broadcast => architecture.local_bytes,
+        Bound::L1Cache => architecture.l1_bytes,
         Bound::Fp32 => operations(),
         Bound::Fp16 => Some(operations()? * architecture.fp16_share?.0),
         Bound::Fp64 => Some(operations()? * spec.fp64_share?.0),
@@ -34,7 +35,9 @@ pub(crate) fn per_clock(bound: Bound, spec: &Spec) -> Option<f64> {
 /// The limit on one GPU, in the figure's base unit.
 pub(crate) fn peak(bound: Bound, setup: &Setup) -> Option<f64> {
     let spec = &setup.spec;
-    let host_link = || Some(spec.host_link.or_else(|| spec.pcie.or(setup.link)?.bandwidth())?.0);
+    // The driver of an integrated GPU may report a link, which no copy goes through.
+    let pcie = spec.pcie.or(setup.link).filter(|_| !spec.is_integrated);
+    let host_link = || Some(spec.host_link.or_else(|| pcie?.bandwidth())?.0);
     let peer_link = || spec.own_links().map(|link| link.0).or_else(host_link);
     match bound {
         Bound::Dram | Bound::Cache => Some(spec.dram?.0),

@@ -137,7 +137,9 @@ pub(crate) mod units {
     pub const MHASHES_S: Unit = Unit::new("MH/s", 1e6, Dimension::Hashes);
     pub const MUPDATES_S: Unit = Unit::new("MLUPs/s", 1e6, Dimension::Updates);
     pub const MICROSECONDS: Unit = Unit::new("us", 1e-6, Dimension::Time);
+    pub const NANOSECONDS: Unit = Unit::new("ns", 1e-9, Dimension::Time);
     pub const ULP: Unit = Unit::new("ULP", 1.0, Dimension::Error);
+    pub const PER_CENT: Unit = Unit::new("%", 1.0, Dimension::Other);
     pub const OTHER: Unit = Unit::new("", 1.0, Dimension::Other);
 }
 
@@ -185,6 +187,16 @@ pub(crate) fn rounded(value: f64) -> String {
             format!("{value:.decimals$}")
         }
     }
+}
+
+/// In binary units if the size is a whole number of those, or ends in a half, and else in decimal ones.
+pub(crate) fn size_label(bytes: u64) -> String {
+    let binary = [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")];
+    let decimal = [(1_000_000_000, "GB"), (1_000_000, "MB"), (1000, "kB")];
+    let largest = |units: [(u64, &'static str); 3]| units.into_iter().find(|(size, _)| bytes >= *size);
+    let exact = largest(binary).filter(|(size, _)| bytes.is_multiple_of(*size / if *size > 1 << 10 { 2 } else { 1 }));
+    let (size, unit) = exact.or(largest(decimal)).unwrap_or((1, "B"));
+    format!("{} {unit}", (bytes as f64 / size as f64 * 10.0).round() / 10.0)
 }
 
 /// There has to be at least one value.

@@ -19,7 +19,7 @@ pub(crate) enum Vendor {
 named!(Vendor { Nvidia => "NVIDIA", Amd => "AMD", Intel => "Intel", Apple => "Apple", Other => "other" });
 
 /// A CUDA compute capability.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Capability(pub u8, pub u8);
 
 impl fmt::Display for Capability {
@@ -63,6 +63,8 @@ pub(crate) struct Architecture {
     /// What the vendor calls a compute unit.
     pub unit: String,
     pub local_bytes: Option<f64>,
+    /// What a unit can read from its first cache in a clock.
+    pub l1_bytes: Option<f64>,
     /// FP32 fused multiply-adds.
     pub lanes: Option<f64>,
     /// The share of the lanes that code without special scheduling can fill.

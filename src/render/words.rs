@@ -2,7 +2,7 @@
 
 use compact_str::CompactString;
 
-use crate::record::{Better, Dimension, Origin, Params, rounded, shortened};
+use crate::record::{Better, Bound, Dimension, Origin, Params, rounded, shortened, units};
 use crate::report::overview::Method;
 use crate::report::{Difference, Field, Normalize, ReportRow};
 
@@ -133,16 +133,6 @@ pub(super) fn workload_labels(row: &ReportRow) -> Vec<String> {
     row.test().workload().map(label).collect()
 }
 
-/// In binary units if the size is a whole number of those, and else in decimal ones.
-pub(super) fn size_label(bytes: u64) -> String {
-    let binary = [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")];
-    let decimal = [(1_000_000_000, "GB"), (1_000_000, "MB"), (1000, "kB")];
-    let largest = |units: [(u64, &'static str); 3]| units.into_iter().find(|(size, _)| bytes >= *size);
-    let exact = largest(binary).filter(|(size, _)| bytes.is_multiple_of(*size));
-    let (size, unit) = exact.or(largest(decimal)).unwrap_or((1, "B"));
-    format!("{} {unit}", (bytes as f64 / size as f64 * 10.0).round() / 10.0)
-}
-
 pub(crate) fn card_label(row: &ReportRow, is_mixed: bool) -> String {
     format!("{}{}", subject_label(row), details_label(row, is_mixed, false))
 }
@@ -181,6 +171,11 @@ impl Scale {
         };
         if row.dimension == Dimension::Time && !row.description.is_built_in {
             Self::of_time(row)
+        } else if row.limited_by == Bound::Latency && normalize == Normalize::None {
+            Self {
+                unit: units::NANOSECONDS.label.to_owned(),
+                factor: units::MICROSECONDS.scale / units::NANOSECONDS.scale,
+            }
         } else if normalize == Normalize::PerClock && !counted.is_empty() && row.better == Better::Higher {
             Self { unit: format!("{counted}/clk per CU"), factor: row.dimension.usual_unit().scale / 1e6 }
         } else if row.dimension == Dimension::Hashes && normalize != Normalize::Peak {

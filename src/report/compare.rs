@@ -107,12 +107,13 @@ impl Side {
         };
         let mut by_test: BTreeMap<_, &ReportRow> = BTreeMap::new();
         let mut has_two_clocks = false;
-        for row in &rows {
+        for row in rows.iter().filter(|row| !row.test().is_on_curve()) {
             let first = by_test.entry((&row.benchmark, row.measure(), &row.params)).or_insert(row);
             has_two_clocks |= first.place != row.place
                 || first
                     .clock_mhz
                     .zip(row.clock_mhz)
+                    .filter(|_| !row.description.headlines.spans_clocks)
                     .is_some_and(|(one, other)| (one.0 / other.0 - 1.0).abs() > SAME_CLOCK);
         }
         if devices.len() > 1 || has_two_clocks {
@@ -217,7 +218,7 @@ impl<'s> RowsByTest<'s> {
 /// of one generation may differ in their lanes too, but each of their units has the same local memory.
 pub(crate) fn lanes(a: &ReportRow, b: &ReportRow) -> Option<[Option<f64>; 2]> {
     let of = |row: &ReportRow| Some(f64::from(row.compute_units?) * row.architecture?.lanes?);
-    let is_local = matches!(a.limited_by, Bound::LocalMemory | Bound::Broadcast);
+    let is_local = matches!(a.limited_by, Bound::LocalMemory | Bound::Broadcast | Bound::L1Cache);
     let [one, other] = [a, b].map(|row| row.architecture.map(|own| if is_local { &own.name } else { &own.id }));
     (one != other).then(|| [of(a), of(b)])
 }

@@ -65,7 +65,11 @@ impl Head {
 
     /// What a row of a report is of, unless `--by` says otherwise.
     pub(super) fn card(&self) -> impl Ord + std::hash::Hash + use<'_> {
-        let clock = (self.clock_mhz.map(|clock| clock.0.to_bits()), self.clock_basis.map(|basis| basis as u8));
+        self.card_at(self.clock_mhz)
+    }
+
+    pub(super) fn card_at(&self, clock: Option<Megahertz>) -> impl Ord + std::hash::Hash + use<'_> {
+        let clock = (clock.map(|clock| clock.0.to_bits()), self.clock_basis.map(|basis| basis as u8));
         (self.device.as_deref(), &self.place, self.compute_units, clock, self.origin.map(|origin| origin as u8))
     }
 

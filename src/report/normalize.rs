@@ -42,9 +42,14 @@ impl Normalize {
         matches!(self, Self::PerCu | Self::PerClock)
     }
 
+    /// A latency does not change with the card's size, so per clock it is a plain number of clocks.
+    pub fn counts_clocks(self, bound: Bound) -> bool {
+        self == Self::PerClock && bound == Bound::Latency
+    }
+
     /// What brings a value from its base unit into that of the report.
     pub fn scaling(self, head: &Head) -> Scaling {
-        let units = f64::from(head.compute_units.unwrap_or(1));
+        let units = f64::from(head.compute_units.filter(|_| !self.counts_clocks(head.limited_by)).unwrap_or(1));
         let size = match self {
             Self::None => return Scaling { factor: 1.0, divisor: head.dimension.usual_unit().scale },
             Self::Peak => return Scaling { factor: 100.0, divisor: head.peak.unwrap_or(f64::NAN) },
@@ -65,6 +70,7 @@ impl Normalize {
         let hardware = match self {
             Self::None => return label.into(),
             Self::Peak => return "% of peak".into(),
+            _ if self.counts_clocks(head.limited_by) => return "clocks".into(),
             Self::PerCu => "CU",
             Self::PerClock => "CU·MHz",
         };
@@ -73,7 +79,7 @@ impl Normalize {
     }
 
     pub(super) fn excludes(self, head: &Head) -> Option<LeftOut> {
-        let is_per_unit = self.is_per_unit();
+        let is_per_unit = self.is_per_unit() && !self.counts_clocks(head.limited_by);
         let is_marked = || head.limited_by == Bound::Nothing && !head.test().marks().is_empty();
         match head.status {
             Status::Implausible => Some(LeftOut::Implausible),

@@ -60,7 +60,9 @@ impl ReportRow {
             self.slice().map(|(_, value)| value.map(|own| own.to_lowercase())).collect();
         let workload: Vec<_> = self.test().workload().collect();
         (
-            self.by().is_empty().then(|| self.card()),
+            self.by()
+                .is_empty()
+                .then(|| self.card_at(self.clock_mhz.filter(|_| !self.description.headlines.spans_clocks))),
             slice,
             &self.place,
             self.test().gpus(),

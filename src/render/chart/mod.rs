@@ -4,6 +4,7 @@ mod architectures;
 mod bars;
 mod canvas;
 mod comparison;
+mod curves;
 mod heat;
 mod history;
 mod lines;
@@ -30,13 +31,13 @@ pub(crate) enum ChartKind {
     Width,
     /// Against clock, for cards that ran at several
     Clock,
-    /// Against transfer size
+    /// Against the size of a transfer or a buffer
     Size,
     /// Heat maps of peer-to-peer matrices
     Matrix,
     /// Across architectures and years
     Architectures,
-    /// Against time, for `agg trend`
+    /// Against time: a trend, or a sustained load
     Time,
     /// No chart
     None,

@@ -3,7 +3,10 @@
 use plotters::prelude::DrawingBackend;
 use plotters::style::text_anchor::HPos;
 
-use super::canvas::{Canvas, Drawn, GRID, HEADER, LEGEND, MARGIN, PALETTE, Pen, Point, WIDTH, tick_label, ticks};
+use super::canvas::{
+    Canvas, Drawn, FAINT, GRID, HEADER, LEGEND, MARGIN, PALETTE, Pen, Point, WIDTH, tick_label, ticks,
+};
+use crate::record::size_label;
 
 /// A line across a wider gap between two sizes would show a curve that nobody measured.
 const WIDEST_STEP: f64 = 100.0;
@@ -15,6 +18,8 @@ pub(super) struct Panel {
     pub detail: String,
     /// For each series, its points from left to right.
     pub lines: Vec<Vec<(f64, f64)>>,
+    /// The places that get a rule, each with its label, from left to right.
+    pub rules: Vec<(f64, String)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,6 +29,10 @@ pub(super) enum Axis {
     Clock,
     /// Logarithmic.
     Bytes,
+    /// Logarithmic, in powers of two.
+    Buffer,
+    /// The series are the states that one line goes through.
+    Seconds,
 }
 
 pub(super) struct Panels {
@@ -44,8 +53,27 @@ impl Panels {
         if matches!(self.panels.len(), 1 | 2 | 4) { self.panels.len().min(2) } else { 3 }
     }
 
+    /// A curve that stands alone has room for its detail.
+    fn panel_height(&self) -> i32 {
+        if self.axis == Axis::Buffer && self.panels.len() <= 2 { 2 * HEIGHT - 90 } else { HEIGHT }
+    }
+
+    /// A fall of a few per cent over time would not show on an axis from zero.
+    fn y_ticks(&self, panel: &Panel) -> Vec<f64> {
+        let scaled = if self.shares_scale { &self.panels[..] } else { std::slice::from_ref(panel) };
+        let (least, most) =
+            values(scaled).fold((f64::MAX, 0.0_f64), |(least, most), (_, y)| (least.min(y), most.max(y)));
+        if self.axis != Axis::Seconds {
+            return ticks(most, 4 * (self.panel_height() as usize).div_ceil(HEIGHT as usize));
+        }
+        let step = ticks((most - least).max(0.1 * most), 4).get(1).copied().unwrap_or(1.0);
+        let last = (most / step).ceil();
+        let first = (least / step).floor().min(last - 2.0).max(0.0);
+        (first as u64..=(last as u64).max(1)).map(|steps| steps as f64 * step).collect()
+    }
+
     pub fn height(&self) -> i32 {
-        LEGEND + HEIGHT * self.panels.len().div_ceil(self.columns()) as i32 + 6
+        LEGEND + self.panel_height() * self.panels.len().div_ceil(self.columns()) as i32 + 6
     }
 
     /// The ticks, each with its label. The axis runs from the first to the last.
@@ -58,8 +86,16 @@ impl Panels {
                 widths.dedup();
                 widths.into_iter().map(|width| (width, tick_label(width))).collect()
             }
-            Axis::Clock => {
+            Axis::Clock | Axis::Seconds => {
                 ticks(own().fold(0.0, f64::max), 4).into_iter().map(|clock| (clock, tick_label(clock))).collect()
+            }
+            Axis::Buffer => {
+                let (first, last) =
+                    own().fold((f64::MAX, 2.0_f64), |(least, most), bytes| (least.min(bytes), most.max(bytes)));
+                let powers = first.max(1.0).log2().floor() as u32..=(last.log2().ceil() as u32).min(62);
+                powers
+                    .map(|power| (f64::from(power).exp2(), size_label(1 << power).replace(' ', "").replace("iB", "")))
+                    .collect()
             }
             Axis::Bytes => {
                 let digits = |bytes: f64| (bytes as u64).max(1).ilog10();
@@ -80,7 +116,12 @@ impl Panels {
         let width = (WIDTH - 2 * MARGIN) / self.columns() as i32;
         for (index, panel) in self.panels.iter().enumerate() {
             let (column, row) = ((index % self.columns()) as i32, (index / self.columns()) as i32);
-            self.draw_panel(canvas, panel, (MARGIN + column * width, HEADER + LEGEND + row * HEIGHT), width)?;
+            self.draw_panel(
+                canvas,
+                panel,
+                (MARGIN + column * width, HEADER + LEGEND + row * self.panel_height()),
+                width,
+            )?;
         }
         Ok(())
     }
@@ -92,7 +133,7 @@ impl Panels {
         (x0, y0): Point,
         width: i32,
     ) -> Drawn {
-        let (left, right, top, bottom) = (x0 + TICK_LABELS, x0 + width - 26, y0 + 52, y0 + HEIGHT - 48);
+        let (left, right, top, bottom) = (x0 + TICK_LABELS, x0 + width - 26, y0 + 52, y0 + self.panel_height() - 48);
         let title = Pen { is_bold: true, ..Pen::LABEL };
         canvas.text(&title.fit(&panel.title, width - 14), (x0, y0 + 12), title)?;
         canvas.text(
@@ -101,9 +142,9 @@ impl Panels {
             Pen::SMALL,
         )?;
 
-        let scaled = if self.shares_scale { &self.panels[..] } else { std::slice::from_ref(panel) };
-        let y_ticks = ticks(values(scaled).map(|(_, y)| y).fold(0.0, f64::max), 4);
-        let y = |value: f64| bottom - (value / y_ticks[y_ticks.len() - 1] * f64::from(bottom - top)).round() as i32;
+        let y_ticks = self.y_ticks(panel);
+        let (lowest, highest) = (y_ticks[0], y_ticks[y_ticks.len() - 1]);
+        let y = |value: f64| bottom - ((value - lowest) / (highest - lowest) * f64::from(bottom - top)).round() as i32;
         for tick in &y_ticks {
             canvas.line(&[(left, y(*tick)), (right, y(*tick))], GRID, 1)?;
             canvas.text(&tick_label(*tick), (left - 8, y(*tick)), Pen::SMALL.at(HPos::Right))?;
@@ -116,8 +157,8 @@ impl Panels {
                 x_ticks.iter().take_while(|(width, _)| *width < value).count() as f64
                     / (x_ticks.len() - 1).max(1) as f64
             }
-            Axis::Clock => value / last,
-            Axis::Bytes => (value.max(first) / first).ln() / (last / first).ln(),
+            Axis::Clock | Axis::Seconds => value / last,
+            Axis::Bytes | Axis::Buffer => (value.max(first) / first).ln() / (last / first).ln(),
         };
         let x = |value: f64| left + (share(value) * f64::from(right - left) + 1e-6).round() as i32;
         let crowding = (x_ticks.len() * 42).div_ceil((right - left + 42) as usize);
@@ -129,16 +170,56 @@ impl Panels {
             Axis::Width => "vector width (elements)",
             Axis::Clock => "clock (MHz)",
             Axis::Bytes => "transfer size (bytes)",
+            Axis::Buffer => "buffer size (bytes; K is 1024)",
+            Axis::Seconds => "seconds",
         };
         canvas.text(axis, ((left + right) / 2, bottom + 31), Pen::SMALL.at(HPos::Center))?;
 
+        let mut free_from = left;
+        for (place, label) in &panel.rules {
+            canvas.line(&[(x(*place), top - 12), (x(*place), bottom)], FAINT, 1)?;
+            // Where a label has no room left of its rule, it stands on the right.
+            let (fits, width) = (x(*place) - 4 - Pen::SMALL.width(label) >= free_from, Pen::SMALL.width(label));
+            let end = if fits { x(*place) - 4 } else { (x(*place) + 4).max(free_from) + width };
+            canvas.text(label, (end, top - 7), Pen::SMALL.at(HPos::Right))?;
+            free_from = end.max(x(*place)) + 4;
+        }
+        if self.axis == Axis::Seconds {
+            return draw_states(canvas, panel, |(along, value)| (x(along), y(value)));
+        }
         for (series, line) in panel.lines.iter().enumerate().filter(|(_, line)| !line.is_empty()) {
             for stretch in line.chunk_by(|left, right| self.axis != Axis::Bytes || right.0 <= WIDEST_STEP * left.0) {
                 let points: Vec<Point> = stretch.iter().map(|(along, value)| (x(*along), y(*value))).collect();
                 canvas.line(&points, PALETTE[series % PALETTE.len()], 2)?;
-                points.iter().step_by(line.len().div_ceil(16)).try_for_each(|point| canvas.marker(*point, series))?;
+                match self.axis {
+                    Axis::Buffer => points.iter().try_for_each(|(x, y)| {
+                        canvas.fill((x - 2, y - 2), (x + 2, y + 2), PALETTE[series % PALETTE.len()])
+                    }),
+                    _ => points
+                        .iter()
+                        .step_by(line.len().div_ceil(16))
+                        .try_for_each(|point| canvas.marker(*point, series)),
+                }?;
             }
         }
         Ok(())
     }
+}
+
+/// One line, whose stretches have the colour of the state that they end in. Each change of state gets a marker.
+fn draw_states<B: DrawingBackend<ErrorType: 'static>>(
+    canvas: &Canvas<B>,
+    panel: &Panel,
+    place: impl Fn((f64, f64)) -> Point,
+) -> Drawn {
+    let states = panel.lines.iter().enumerate();
+    let mut points: Vec<(Point, usize)> = states
+        .flat_map(|(state, line)| line.iter().map(move |point| (*point, state)))
+        .map(|(point, state)| (place(point), state))
+        .collect();
+    points.sort_by_key(|((x, _), _)| *x);
+    points
+        .windows(2)
+        .try_for_each(|pair| canvas.line(&[pair[0].0, pair[1].0], PALETTE[pair[1].1 % PALETTE.len()], 2))?;
+    points.chunk_by(|left, right| left.1 == right.1).try_for_each(|stretch| canvas.marker(stretch[0].0, stretch[0].1))
 }

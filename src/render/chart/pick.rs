@@ -52,7 +52,7 @@ pub(crate) fn for_report(report: &Report, wanted: Wanted) -> Vec<Chart> {
         let rankings = picker.rankings();
         charts.extend(rankings.iter().map(|ranking| picker.bars(ranking)));
         charts.extend([Axis::Width, Axis::Clock, Axis::Bytes].into_iter().filter_map(|axis| picker.panels(axis)));
-        charts.extend(picker.matrices());
+        charts.extend(picker.by_buffer_size().into_iter().chain(picker.over_seconds()).chain(picker.matrices()));
         charts.extend((!is_sliced).then(|| picker.by_architecture(&rankings)).into_iter().flatten());
     }
     let is_drawn_already = is_sliced || (wanted.any_by_architecture && wanted.each_test);
@@ -85,6 +85,9 @@ impl<'r> Picker<'r> {
             rows[0].test().parameter(|role| matches!(role, Role::ProblemSize { .. })).map(|(.., size)| size)
         };
         let has_one_size = by_test.iter().all(|rows| size(rows) == size(by_test[0]));
+        if self.rows.iter().all(|row| row.test().is_on_curve()) && by_test.len() > 1 {
+            return Vec::new();
+        }
         if self.wanted.each_test && has_one_size && by_test.len() <= MOST_CHARTS {
             let ranking = |rows: &'r [ReportRow]| Ranking {
                 subject: test_label(&rows[0].metric, &rows[0].params),

@@ -6,12 +6,12 @@ use super::heat::Heat;
 use super::panels::{Axis, Panel, Panels};
 use super::pick::{MOST_CHARTS, Picker};
 use super::{Body, Chart, ChartKind};
-use crate::record::{Better, Bound, Params, Role};
-use crate::render::words::{clock_label, remarks, size_label, subject_label, units_label, workload_labels};
+use crate::record::{Better, Bound, Params, Role, size_label};
+use crate::render::words::{clock_label, remarks, subject_label, units_label, workload_labels};
 use crate::render::{Scale, test_label};
 use crate::report::{Normalize, ReportRow};
 
-const MOST_PANELS: usize = 102;
+pub(super) const MOST_PANELS: usize = 102;
 
 /// A card's points, by series.
 type Lines<'r> = BTreeMap<&'r str, Vec<(f64, f64)>>;
@@ -28,6 +28,7 @@ impl Picker<'_> {
                 let bytes = test.number(Role::TransferSize).filter(|bytes| *bytes > 0)?;
                 Some((series.trim_end().to_owned(), bytes as f64, shown))
             }
+            Axis::Buffer | Axis::Seconds => None,
             Axis::Clock => {
                 let (clock, units) = (row.clock_mhz?.0, f64::from(row.compute_units?));
                 let divisor = match self.normalize {
@@ -79,6 +80,7 @@ impl Picker<'_> {
             title: title.clone(),
             detail: detail.clone(),
             lines: series.iter().map(|name| lines.get(name).cloned().unwrap_or_default()).collect(),
+            rules: Vec::new(),
         };
         let first = points.first().filter(|_| !by_card.is_empty())?.0;
         let (kind, subject, about) = match axis {
@@ -88,6 +90,7 @@ impl Picker<'_> {
                 "by clock",
                 format!("At vector width {}, for the cards that ran at several clocks", first.test().width()?),
             ),
+            Axis::Buffer | Axis::Seconds => return None,
             Axis::Bytes => (
                 ChartKind::Size,
                 "by transfer size",

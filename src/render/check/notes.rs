@@ -32,6 +32,7 @@ fn rate(part: Part, record: Record<'_>) -> String {
     );
     let name = match record.bound() {
         Bound::LocalMemory | Bound::Broadcast => "local memory",
+        Bound::L1Cache => "L1 cache",
         _ if is_of_part && part != Part::Other => part_name(part),
         _ => record.result.metric(),
     };

@@ -200,6 +200,7 @@ fn share_of_limit(record: Record<'_>, LimitRange { least, most }: LimitRange) ->
     let (result, setup, bound) = (record.result, record.setup(), record.bound());
     let name = match bound {
         Bound::LocalMemory | Bound::Broadcast => "local memory".to_owned(),
+        Bound::L1Cache => "L1 cache".to_owned(),
         Bound::Dram | Bound::DramCopy | Bound::Cache => "DRAM".to_owned(),
         Bound::Peer | Bound::PeerBothWays if setup.spec.nvlink.is_some() => "NVLink".to_owned(),
         _ if peaks::over_bridge(result.figure, &setup.spec).is_some() => "bridge's".to_owned(),

@@ -140,6 +140,9 @@ fn worked_out(record: Record<'_>, normalize: Normalize, figure: &str) -> String 
     let units = setup.units.map(|units| format!("{} {}", units.value.0, setup.spec.unit_name())).unwrap_or_default();
     let clock = setup.clock.map(|clock| clock.value.to_string()).unwrap_or_default();
     let work = |what: &str| expectation.work.map(|work| format!("{} {what} each", rounded(work.into())));
+    if normalize.counts_clocks(expectation.bound) {
+        return format!("{start} × {clock} = {figure}");
+    }
     if normalize.is_per_unit() {
         let by = if result.figure.better == Better::Higher { "÷" } else { "×" };
         let work = work("operations").map(|work| format!(" × {work}")).unwrap_or_default();

@@ -50,9 +50,15 @@ impl Line<'_> {
         let device: Label = |row| (row.device.is_some() || row.place.is_some()).then(|| device_label(row));
         let hardware: [(Field, Label); 3] =
             [(Field::Device, device), (Field::Units, |row| units_label(row)), (Field::Clock, |row| clock_label(row))];
-        for (_, label) in hardware.iter().filter(|(field, _)| !by.contains(field)) {
+        for (field, label) in hardware.iter().filter(|(field, _)| !by.contains(field)) {
             // A member's best figures may be from runs at different clocks.
-            let labels: Option<Vec<String>> = distinct(self.rows.iter().map(|row| label(row))).into_iter().collect();
+            let mut labels: Option<Vec<String>> =
+                distinct(self.rows.iter().map(|row| label(row))).into_iter().collect();
+            let is_range = *field == Field::Clock && first.description.headlines.spans_clocks;
+            if let Some(clocks) = labels.as_mut().filter(|clocks| is_range && clocks.len() > 1) {
+                clocks.sort_by_key(|clock| (clock.len(), clock.clone()));
+                *clocks = vec![format!("{}–{}", clocks[0], clocks[clocks.len() - 1])];
+            }
             cells.push(match labels.filter(|labels| labels.len() <= 3) {
                 None if by.is_empty() => Cell::or_dash(None::<&str>),
                 labels => labels.unwrap_or_default().join(", ").into(),

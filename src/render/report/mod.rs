@@ -7,9 +7,9 @@ use std::collections::BTreeSet;
 
 pub(crate) use notes::omissions;
 
-use super::words::{is_marked_above_peak, method_label, size_label};
+use super::words::{is_marked_above_peak, method_label};
 use super::{Cell, Scale, Table, count, test_label};
-use crate::record::{Bound, Role, rounded};
+use crate::record::{Bound, Role, rounded, size_label};
 use crate::report::overview::Overview;
 use crate::report::{Field, Normalize, Report, ReportRow};
 use line::Line;

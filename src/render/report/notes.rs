@@ -24,7 +24,8 @@ pub(super) fn legend(rows: &[&ReportRow], normalize: Normalize, has_ranges: bool
             "† a broadcast, counted once for each reader, so it may pass the limit.",
         ),
         (
-            normalize.is_per_unit() && any(&|row| row.better == Better::Lower),
+            normalize.is_per_unit()
+                && any(&|row| row.better == Better::Lower && !normalize.counts_clocks(row.limited_by)),
             "Where lower is better, the figure is multiplied by the card's size, not divided by it.",
         ),
         (any(&|row| row.is_kind("emulated")), "emulated: OpenCL keeps this card's local memory in DRAM."),

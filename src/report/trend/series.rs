@@ -143,7 +143,7 @@ pub(super) fn replacements(report: &Report) -> Vec<Replacement<'_>> {
 /// number of results that have no date.
 pub(super) fn by_test(report: &Report) -> (Vec<Vec<Series<'_>>>, usize) {
     let (mut tests, mut positions, mut undated) = (Vec::<BTreeMap<_, Series<'_>>>::new(), HashMap::default(), 0);
-    for row in report.rows.iter().filter(|row| row.median > 0.0) {
+    for row in report.rows.iter().filter(|row| row.median > 0.0 && !row.test().is_on_curve()) {
         let Some(occasion) = row.pool.occasions().next() else { continue };
         let Some(date) = occasion.date.as_deref().and_then(day_of) else {
             undated += row.runs;

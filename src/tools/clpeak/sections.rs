@@ -29,7 +29,7 @@ pub(super) const UNITS: [(&str, &Unit); 23] = [
     // The Greek letter, and below it the micro sign.
     ("μs", &units::MICROSECONDS),
     ("µs", &units::MICROSECONDS),
-    ("ns", &Unit::new("ns", 1e-9, Dimension::Time)),
+    ("ns", &units::NANOSECONDS),
 ];
 
 /// Version 2's spelling, which version 1's matches too once spaces and brackets are gone, and the name that is kept.

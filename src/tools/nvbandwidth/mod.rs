@@ -9,9 +9,7 @@ use nom::combinator::opt;
 use super::matrix::{MatrixCell, column_titles, read_cells};
 use super::reader::{Reader, Tool};
 use super::text::{choice, has, identifier, is_elision, starts, words};
-use crate::record::{
-    Benchmark, Bound, Dimension, Expectation, Headlines, Limit, Metric, Params, Quantity, Role, Unit, units,
-};
+use crate::record::{Benchmark, Bound, Expectation, Headlines, Limit, Metric, Params, Quantity, Role, Unit, units};
 
 pub(super) fn tool() -> Tool {
     Tool {
@@ -28,7 +26,6 @@ pub(super) fn tool() -> Tool {
     }
 }
 
-const NANOSECONDS: Unit = Unit::new("ns", 1e-9, Dimension::Time);
 const LARGEST_MATRIX: usize = 5000;
 /// How the lines between two matrices start. `--verbose` adds the samples and extremes, `--perfFormatter` the `&&&&`.
 const BETWEEN_MATRICES: [&str; 10] =
@@ -70,7 +67,12 @@ fn description(text: &str, test: &str) -> Description {
         .into_iter()
         .find(|part| has(text, part))
         .or_else(|| (rows == Rows::Gpus && has(text, "total")).then_some("total"));
-    Description { rows, is_toward_column, unit: if has(text, "(ns)") { &NANOSECONDS } else { &units::GB_S }, part }
+    Description {
+        rows,
+        is_toward_column,
+        unit: if has(text, "(ns)") { &units::NANOSECONDS } else { &units::GB_S },
+        part,
+    }
 }
 
 fn is_description(text: &str) -> bool {
@@ -105,7 +107,11 @@ fn benchmark() -> Benchmark {
     let order = ["host_to_device_memcpy_ce", "device_to_host_memcpy_ce"];
     Benchmark {
         headlines: Headlines { method: Some("best pair"), ..Headlines::in_order(&order) },
-        ..Benchmark::built_in("nvbandwidth", parameters, vec![Metric::any_other(&[&units::GB_S, &NANOSECONDS], limit)])
+        ..Benchmark::built_in(
+            "nvbandwidth",
+            parameters,
+            vec![Metric::any_other(&[&units::GB_S, &units::NANOSECONDS], limit)],
+        )
     }
 }
 
