@@ -93,7 +93,10 @@ impl Registry {
     fn new(taught: Vec<Arc<Definition>>) -> Self {
         let tools = built_in_tools();
         let built_in = tools.iter().flat_map(|tool| {
-            tool.benchmarks.iter().map(|benchmark| Arc::new(Benchmark { about: tool.about, ..benchmark.clone() }))
+            tool.benchmarks.iter().map(|benchmark| {
+                let about = if benchmark.about.is_empty() { tool.about } else { benchmark.about };
+                Arc::new(Benchmark { about, ..benchmark.clone() })
+            })
         });
         // A later version may read a tool that a user has taught. Both readers then run, and the name is the built-in's.
         let all = taught.iter().map(|definition| Arc::clone(&definition.benchmark)).chain(built_in);

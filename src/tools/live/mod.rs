@@ -1,5 +1,7 @@
 //! What `agg run` prints.
 
+mod benchmarks;
+
 use nom::Parser;
 use nom::combinator::opt;
 
@@ -8,10 +10,7 @@ use super::text::{
     Res, after, choice, end, fail, has, identifier, is_elision, number, small, starts, strip, tidy, words,
 };
 use super::{Announcement, aligned_types};
-use crate::record::{
-    Basis, Benchmark, Bound, Evidence, Expectation, Headlines, Id, Megahertz, Metric, Params, PcieLink, Quantity,
-    Repeats, Role, Unit, UnitCount, units,
-};
+use crate::record::{Basis, Evidence, Id, Megahertz, Params, PcieLink, Quantity, Unit, UnitCount, units};
 
 pub(super) fn tool() -> Tool {
     Tool {
@@ -21,11 +20,11 @@ pub(super) fn tool() -> Tool {
         markers: &["(spread", "failed its check"],
         read,
         strays: &[],
-        benchmarks: benchmarks(),
+        benchmarks: benchmarks::all(),
     }
 }
 
-const BENCHMARKS: [&str; 9] = [
+const BENCHMARKS: [&str; 12] = [
     "LDSBandwidth",
     "bandwidthTest",
     "simpleMultiCopy",
@@ -35,9 +34,12 @@ const BENCHMARKS: [&str; 9] = [
     "randomNumbers",
     "mandelbrotSet",
     "mathFunctions",
+    "matrixUnits",
+    "memoryLevels",
+    "sustained",
 ];
 
-const UNITS: [&Unit; 8] = [
+const UNITS: [&Unit; 10] = [
     &units::GB_S,
     &units::GFLOP_S,
     &units::GOP_S,
@@ -45,39 +47,19 @@ const UNITS: [&Unit; 8] = [
     &units::GNUMBERS_S,
     &units::GITERATIONS_S,
     &units::MICROSECONDS,
+    &units::NANOSECONDS,
     &units::ULP,
+    &units::PER_CENT,
 ];
-
-/// The benchmarks that only `agg run` has. The others are described beside the tools that they follow.
-fn benchmarks() -> Vec<Benchmark> {
-    // Narrow and misaligned types are slow by design.
-    let aligned =
-        vec![Metric::new("bandwidth", &[&units::GB_S], Bound::DramCopy.at_any_share().repeating(Repeats::OnCard))];
-    let texture = vec![
-        Metric::new("fetch_rate", &[&units::MPIXEL_S], Expectation::NONE),
-        Metric::new("bandwidth", &[&units::GB_S], Bound::Dram.at_any_share().repeating(Repeats::OnCard)),
-    ];
-    let random = vec![Metric::new("number_rate", &[&units::GNUMBERS_S], Expectation::STEADY_CORES)];
-    let fractal = vec![Metric::new("iteration_rate", &[&units::GITERATIONS_S], Expectation::STEADY_CORES)];
-    let math = vec![
-        Metric::new("rate", &[&units::GOP_S], Expectation::STEADY_CORES),
-        Metric::new("max_error", &[&units::ULP], Expectation::NONE),
-    ];
-    let math = Benchmark::built_in("mathFunctions", &[("function", Role::Identity), ("mode", Role::Identity)], math);
-    vec![
-        Benchmark::built_in("alignedCopy", &[("type", Role::Variant)], aligned),
-        Benchmark::built_in("textureFetch", &[("filter", Role::Identity)], texture),
-        Benchmark::built_in("randomNumbers", &[("generator", Role::Identity)], random),
-        Benchmark::built_in("mandelbrotSet", &[("precision", Role::Identity)], fractal),
-        Benchmark { headlines: Headlines::in_order(&["rate"]), ..math },
-    ]
-}
 
 struct FigureLine {
     metric: String,
     params: Params,
     quantity: Quantity,
     spread_percent: f64,
+    /// What the sensors showed during a stretch of a sustained load.
+    clock: Option<Megahertz>,
+    readings: Vec<(&'static str, Quantity)>,
 }
 
 fn benchmark(text: &str) -> Option<(&'static str, &str)> {
@@ -91,8 +73,9 @@ fn row(input: &str) -> Res<'_, FigureLine> {
     let (mut rest, metric) = identifier(rest)?;
     let mut params = Params::NONE;
     while let Ok((more, (key, (), value))) = (identifier, words("="), identifier).parse(rest) {
-        let type_name = aligned_types::TYPES.into_iter().find(|name| name.eq_ignore_ascii_case(value));
-        params = params.with(&key.to_lowercase(), &type_name.map_or_else(|| value.to_lowercase(), str::to_owned));
+        let mut spellings = aligned_types::TYPES.into_iter().chain(benchmarks::LEVELS);
+        let spelled = spellings.find(|name| name.eq_ignore_ascii_case(value));
+        params = params.with(&key.to_lowercase(), &spelled.map_or_else(|| value.to_lowercase(), str::to_owned));
         rest = more;
     }
     let (rest, ((), printed)) = (words(":"), number).parse(rest)?;
@@ -101,10 +84,21 @@ fn row(input: &str) -> Res<'_, FigureLine> {
         return fail();
     };
     let (rest, (_, spread_percent, _)) = (words("(spread"), number, words("%)")).parse(rest)?;
-    Ok((
-        rest,
-        FigureLine { metric: metric.to_lowercase(), params, quantity: Quantity::new(printed, unit), spread_percent },
-    ))
+    let reading = |label: &'static str| opt((words(","), number, words(label)).map(|((), value, ())| value));
+    let (rest, (clock, watts, degrees)) = (reading("mhz"), reading("w"), reading("c")).parse(rest)?;
+    let readings = [("power", watts, &benchmarks::WATTS), ("temperature", degrees, &benchmarks::CELSIUS)];
+    let line = FigureLine {
+        metric: metric.to_lowercase(),
+        params,
+        quantity: Quantity::new(printed, unit),
+        spread_percent,
+        clock: clock.map(Megahertz),
+        readings: readings
+            .into_iter()
+            .filter_map(|(name, value, unit)| Some((name, Quantity::new(value?, unit))))
+            .collect(),
+    };
+    Ok((rest, line))
 }
 
 /// Reads one line of the header, or a clock that holds from here on.
@@ -119,6 +113,8 @@ fn read_property(text: &str, evidence: Evidence, header: &mut Announcement, iden
         header.clock = Some(Evidence { basis: basis.unwrap_or(Basis::Printed), ..evidence }.of(Megahertz(clock)));
     } else if let Ok((_, (_, count, _))) = (words("compute units:"), small, end).parse(text) {
         header.units = Some(evidence.of(UnitCount(count)));
+    } else if let Ok((_, (_, index, _))) = (words("gpu index:"), small, end).parse(text) {
+        header.index = Some(index);
     } else if let Ok((_, (_, generation, _, lanes))) = (words("link: pcie"), number, words("x"), small).parse(text) {
         header.link = Some(PcieLink { generation: generation as u8, lanes });
     } else if let Ok((id, _)) = (words("agg run"), after("id")).parse(text) {
@@ -128,7 +124,9 @@ fn read_property(text: &str, evidence: Evidence, header: &mut Announcement, iden
     } else if let Some(kind) = strip(text, "type:") {
         header.is_cpu = starts(kind, "cpu");
     } else {
-        return ["link:", "clock:", "throttling:", "platform:", "timer:"].iter().any(|label| starts(text, label));
+        return ["link:", "clock:", "throttling:", "platform:", "timer:", "other programs:"]
+            .iter()
+            .any(|label| starts(text, label));
     }
     true
 }
@@ -152,7 +150,10 @@ fn read(reader: &mut Reader<'_>) {
     loop {
         let (at, text) = (reader.at, reader.line());
         let name = benchmark(text).map(|(name, _)| name).filter(|_| text.contains(':'));
-        if let Some(finished) = open.take_if(|open| name != Some(*open))
+        // A block has one clock, and a row of a sustained load brings its own.
+        let own_clock = name.filter(|_| has(text, "mhz")).and_then(|_| row(text).ok()?.1.clock);
+        let new_clock = own_clock.filter(|own| header.clock.is_none_or(|clock| clock.value != *own));
+        if let Some(finished) = open.take_if(|open| name != Some(*open) || new_clock.is_some())
             && let Some(block) = reader.finish(finished, start)
         {
             block.devices.extend((header != Announcement::default()).then(|| header.clone()));
@@ -171,10 +172,17 @@ fn read(reader: &mut Reader<'_>) {
             continue;
         };
         open = Some(name);
+        if let Some(clock) = new_clock {
+            header.clock = Some(Evidence { basis: Basis::Measured, ..Evidence::printed(reader.row(at)) }.of(clock));
+        }
         if has(text, "skipped") {
             reader.at += 1;
         } else if let Some(row) = reader.expect("agg run", row) {
-            reader.push(at, &row.metric, row.params, row.quantity).spread_percent = Some(row.spread_percent as f32);
+            let figure = reader.push(at, &row.metric, row.params.clone(), row.quantity);
+            figure.spread_percent = Some(row.spread_percent as f32);
+            row.readings
+                .into_iter()
+                .for_each(|(metric, reading)| _ = reader.push(at, metric, row.params.clone(), reading));
         }
     }
 }
