@@ -5,6 +5,7 @@ mod captions;
 mod hosts;
 mod job;
 mod kernel;
+mod live_header;
 mod lspci;
 mod nvidia_columns;
 mod nvidia_links;
@@ -29,7 +30,7 @@ const LOADED_PERCENT: u8 = 50;
 /// Each reader, with the texts that show in a long document where it has to look.
 type MachineReader = (fn(&mut Lines<'_>), &'static [&'static str]);
 
-const READERS: [MachineReader; 10] = [
+const READERS: [MachineReader; 11] = [
     (nvidia_table::read, &["nvidia-smi", "00000000:", "mib / ", "device handle"]),
     (nvidia_query::read, &["slowdown", "link width", "max clocks", "power limit", "process id"]),
     (nvidia_links::read, &["cpu affinity", "gpu0 gpu1", "gpu0    gpu1", "link 0:", "inactive"]),
@@ -37,6 +38,7 @@ const READERS: [MachineReader; 10] = [
     (rocm::read, &["pwrcap", "gpu[0]", "marketing name", "inter-device", "link type between"]),
     (nvidia_columns::read, nvidia_columns::MARKERS),
     (kernel::read, kernel::MARKERS),
+    (live_header::read, live_header::MARKERS),
     (hosts::read, hosts::MARKERS),
     (job::read, job::MARKERS),
     (captions::read, captions::MARKERS),

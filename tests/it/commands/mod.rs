@@ -13,6 +13,7 @@ mod gate;
 mod guide;
 mod inputs;
 mod live;
+mod live_texts;
 mod occasions;
 mod outputs;
 mod page;
