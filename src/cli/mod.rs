@@ -11,6 +11,7 @@ mod docs;
 mod export;
 mod formats;
 mod ingest;
+mod interrupt;
 mod labels;
 mod list;
 mod messages;

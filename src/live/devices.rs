@@ -1,15 +1,24 @@
 //! The machine's OpenCL devices, and which of them to measure.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device};
 use opencl3::error_codes::ClError;
 use opencl3::platform::{Platform, get_platforms};
 
 use crate::catalog::Catalog;
-use crate::record::{Megahertz, UnitCount, printable};
+use crate::record::{Capability, Megahertz, Spec, UnitCount, printable};
 
-const NO_OPENCL: &str = "no OpenCL device was found. Install the OpenCL loader and your GPU's driver: on Debian or Ubuntu ocl-icd-libopencl1, \
-    with nvidia-opencl-icd, mesa-opencl-icd (or ROCm) or intel-opencl-icd; pocl-opencl-icd runs on the CPU. Every other command works without it";
+/// What to do where no device is found, on this system.
+pub(crate) const ADVICE: &str = if cfg!(target_os = "windows") {
+    "OpenCL comes with the graphics driver, so install the one from NVIDIA, AMD or Intel in place of Windows' basic one. \
+     A remote desktop may hide the GPU"
+} else if cfg!(target_os = "macos") {
+    "macOS has OpenCL built in, but a virtual machine has no GPU for it: run agg on the Mac itself"
+} else {
+    "Install the OpenCL loader and your GPU's driver: on Debian or Ubuntu ocl-icd-libopencl1, with nvidia-opencl-icd, \
+     mesa-opencl-icd (or ROCm) or intel-opencl-icd; pocl-opencl-icd runs on the CPU. Mesa shows a GPU only if \
+     RUSTICL_ENABLE names its driver, as in RUSTICL_ENABLE=radeonsi for AMD or RUSTICL_ENABLE=iris for Intel"
+};
 
 #[derive(Debug)]
 pub(crate) struct Info {
@@ -17,6 +26,7 @@ pub(crate) struct Info {
     pub name: String,
     pub is_gpu: bool,
     pub(super) device: Device,
+    pub(super) spec: Spec,
     pub(super) is_cpu: bool,
     pub(super) is_integrated: bool,
     pub(super) platform: String,
@@ -41,12 +51,15 @@ impl Info {
         let board =
             extensions.contains("cl_amd_device_attribute_query").then(|| device.board_name_amd().ok()).flatten();
         let board = board.filter(|board| !Catalog::built_in().identify(board).models.is_empty());
+        let name = tidy(&board.map_or_else(|| device.name(), Ok)?);
+        let spec = Catalog::built_in().identify(&name).spec;
         Ok(Self {
             index,
-            name: tidy(&board.map_or_else(|| device.name(), Ok)?),
+            name,
+            spec,
             is_gpu: device.dev_type()? & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU) == CL_DEVICE_TYPE_GPU,
             is_cpu: device.dev_type()? & CL_DEVICE_TYPE_CPU != 0,
-            is_integrated: device.host_unified_memory().unwrap_or(false),
+            is_integrated: spec.is_integrated || device.host_unified_memory().unwrap_or(false),
             platform: tidy(&platform.name()?),
             driver: tidy(&device.driver_version()?),
             units: UnitCount(device.max_compute_units()?.max(1)),
@@ -64,14 +77,45 @@ impl Info {
         self.extensions.split_whitespace().any(|own| own == extension)
     }
 
+    /// `None` unless the driver is NVIDIA's own, which takes PTX.
+    pub(super) fn capability(&self) -> Option<Capability> {
+        let device = self.has("cl_nv_device_attribute_query").then_some(&self.device)?;
+        let (major, minor) = (device.compute_capability_major_nv().ok()?, device.compute_capability_minor_nv().ok()?);
+        Some(Capability(major.try_into().ok()?, minor.try_into().ok()?))
+    }
+
+    pub(super) fn pci_address(&self) -> Option<String> {
+        let (domain, bus, device, function) = if self.has("cl_khr_pci_bus_info") {
+            let pci = self.device.pcibusinfokhr_intel().ok()?;
+            (pci.pci_domain, pci.pci_bus, pci.pci_device, pci.pci_function)
+        } else {
+            let pci = self.has("cl_amd_device_attribute_query").then(|| self.device.topology_amd().ok())??;
+            (0, pci.bus.into(), pci.device.into(), pci.function.into())
+        };
+        Some(format!("{domain:04x}:{bus:02x}:{device:02x}.{function:x}"))
+    }
+
+    /// The macros that tell the kernels what the device has.
+    pub(super) fn compiler_options(&self) -> String {
+        let nvidia = self.capability().map(|Capability(major, minor)| {
+            let driver: u32 = self.driver.split('.').next().and_then(|major| major.parse().ok()).unwrap_or(0);
+            format!("-DNVIDIA_SM={major}{minor} -DNVIDIA_DRIVER={driver}")
+        });
+        // Intel's matrix units take the narrowest sub-group that the device has.
+        let intel_lanes = self.has("cl_intel_subgroup_matrix_multiply_accumulate").then(|| {
+            const CL_DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
+            let bytes = self.device.get_data(CL_DEVICE_SUB_GROUP_SIZES_INTEL).unwrap_or_default();
+            let sizes = bytes.as_chunks().0.iter().copied().map(usize::from_ne_bytes);
+            format!("-DINTEL_MATRIX_LANES={}", sizes.min().unwrap_or(16))
+        });
+        let types = [("cl_khr_fp64", "-DHAS_DOUBLE"), ("cl_khr_fp16", "-DHAS_HALF")];
+        let types = types.into_iter().filter(|(extension, _)| self.has(extension)).map(|(_, option)| option.to_owned());
+        types.chain(nvidia).chain(intel_lanes).collect::<Vec<_>>().join(" ")
+    }
+
     /// A GPU before a CPU, a card before an integrated GPU, and then by FP32 rate.
     fn merit(&self) -> (bool, bool, u64) {
-        let lanes = Catalog::built_in()
-            .identify(&self.name)
-            .spec
-            .architecture
-            .and_then(|architecture| architecture.lanes)
-            .unwrap_or(64.0);
+        let lanes = self.spec.architecture.and_then(|architecture| architecture.lanes).unwrap_or(64.0);
         (self.is_gpu, !self.is_integrated, (f64::from(self.units.0) * self.nominal_clock.0 * lanes) as u64)
     }
 }
@@ -84,7 +128,8 @@ pub(crate) fn devices() -> Result<Vec<Info>> {
             found.extend(Info::new(found.len(), &platform, Device::new(id)));
         }
     }
-    if found.is_empty() { bail!(NO_OPENCL) } else { Ok(found) }
+    ensure!(!found.is_empty(), "no OpenCL device was found. {ADVICE}. Every other command works without it");
+    Ok(found)
 }
 
 /// By its number in `agg run --list` or a part of its name; else the best.
@@ -105,4 +150,16 @@ pub(crate) fn choose<'i>(devices: &'i [Info], wanted: Option<&str>) -> Result<&'
             devices.iter().map(|info| format!("{} ({})", info.index, info.name)).collect::<Vec<_>>().join(", ")
         ),
     }
+}
+
+/// Each GPU once, though two drivers may offer it. A machine without any gives all its devices.
+pub(crate) fn each_gpu(devices: &[Info]) -> Vec<&Info> {
+    let has_gpu = devices.iter().any(|info| info.is_gpu);
+    let gpus = devices.iter().filter(|info| info.is_gpu || !has_gpu);
+    // The parts of a divided card have one address and one driver.
+    let mut drivers = std::collections::HashMap::new();
+    gpus.filter(|info| {
+        info.pci_address().is_none_or(|address| *drivers.entry(address).or_insert(&info.platform) == &info.platform)
+    })
+    .collect()
 }

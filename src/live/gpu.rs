@@ -72,12 +72,15 @@ impl<'i> Gpu<'i> {
     }
 
     pub fn build(&self, source: &str) -> Result<Program> {
-        let features = [("cl_khr_fp64", "-DHAS_DOUBLE"), ("cl_khr_fp16", "-DHAS_HALF")];
-        let options: Vec<&str> =
-            features.into_iter().filter(|(extension, _)| self.info.has(extension)).map(|(_, option)| option).collect();
         let source = [include_str!("benchmarks/common.cl"), source].concat();
-        Program::create_and_build_from_source(&self.context, &source, &options.join(" "))
+        Program::create_and_build_from_source(&self.context, &source, &self.info.compiler_options())
             .map_err(|log| anyhow!("the kernels do not build: {log}"))
+    }
+
+    /// NVIDIA's driver takes PTX text as a program's binary.
+    pub fn build_ptx(&self, text: &str) -> Result<Program> {
+        Program::create_and_build_from_binary(&self.context, &[format!("{text}\0").as_bytes()], "")
+            .map_err(|error| anyhow!("the driver does not take the PTX: {error}"))
     }
 
     /// The group is `wanted`, or the largest power of two that the kernel can have on this device.

@@ -1,65 +1,122 @@
 //! Runs the kernels through OpenCL. The result is text, which takes the same way in as any paste.
 
+mod alike;
 mod benchmarks;
+mod company;
 mod devices;
 mod gpu;
+mod job;
+mod monitor;
+mod plateaus;
 mod probe;
+mod samples;
 mod sensors;
 mod session;
+mod sustain;
 mod timer;
 mod transcript;
 
 use std::sync::mpsc;
 use std::thread;
+use std::time::Duration;
 
 use anyhow::Result;
 
+pub(crate) use alike::compare_gpus;
 pub(crate) use benchmarks::{BENCHMARKS, LiveBenchmark};
-pub(crate) use devices::{Info, choose, devices};
+pub(crate) use devices::{ADVICE, Info, choose, devices, each_gpu};
 pub(crate) use transcript::listing;
 
 use crate::record::Megahertz;
+use company::Company;
 use gpu::Gpu;
+use monitor::Monitor;
 use probe::Probe;
 use session::{Session, TestOutcome};
 use timer::Timer;
+
+/// What to run on a device.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Plan<'p> {
+    pub benchmarks: &'p [LiveBenchmark],
+    /// For how long to hold the heaviest kernel after them.
+    pub sustain: Option<Duration>,
+    pub is_quick: bool,
+    pub clock: Option<Megahertz>,
+    /// The GPU's place among several that are measured, for a driver that does not number them.
+    pub place: Option<usize>,
+}
 
 pub(crate) struct Transcript {
     pub text: String,
     /// Some kernel's output was wrong, or a call failed.
     pub has_failed: bool,
+    /// Another program was at work on the device.
+    pub was_shared: bool,
+    /// The GPU's number, if it is one of several.
+    pub gpu_index: Option<usize>,
+    /// What the run has found out beyond its figures, in sentences.
+    pub conclusions: Vec<String>,
 }
 
-/// `progress` is told each benchmark's name as it starts.
-pub(crate) fn measure(
-    info: &Info,
-    benchmarks: &[LiveBenchmark],
-    is_quick: bool,
-    clock: Option<Megahertz>,
-    progress: impl Fn(&str),
-) -> Result<Transcript> {
-    let (gpu, sensors) = rayon::join(|| Gpu::open(info), || sensors::find(info));
-    let mut gpu = gpu?;
+fn in_session<T>(info: &Info, is_quick: bool, run: impl FnOnce(&mut Session<'_>) -> T) -> Result<T> {
+    let sensors = sensors::find(info);
+    let company = Company::before_run(sensors.as_deref(), info.capability().is_some());
+    let mut gpu = Gpu::open(info)?;
     let probe = Probe::new(&gpu)?;
     gpu.queue.timer = Timer::find(|rounds| probe.spin(&gpu.queue, rounds)?.timing())?;
-    let mut session = Session::new(&gpu, probe, sensors, is_quick);
+    Ok(run(&mut Session::new(&gpu, probe, Monitor::new(info, sensors), company, is_quick)))
+}
+
+/// `goes_on` is told each step as it starts. Where it says no, the run ends with what it has measured.
+pub(crate) fn measure(info: &Info, plan: Plan<'_>, goes_on: impl Fn(&str) -> bool) -> Result<Transcript> {
+    in_session(info, plan.is_quick, |session| {
+        run_each(session, plan.benchmarks, &goes_on);
+        if let Some(length) = plan.sustain.filter(|_| goes_on(sustain::BENCHMARK)) {
+            session.benchmark = sustain::BENCHMARK;
+            session.look_for_company();
+            let held = benchmarks::with_heaviest(session, |session, kernel, load| {
+                sustain::hold(session, kernel, load, length, &goes_on)
+            });
+            held.unwrap_or_else(|error| session.fail("all", &error));
+        }
+        session.look_for_company();
+        if session.company.is_at_work() {
+            session
+                .conclusions
+                .push("Another program was using the GPU, so these figures are not the card's own.".to_owned());
+        }
+        let of_driver = session.monitor.sensors.as_ref().and_then(|sensors| sensors.index());
+        let gpu_index = plan.place.map(|place| of_driver.unwrap_or(place));
+        Transcript {
+            text: transcript::write(session, plan.clock, gpu_index),
+            has_failed: session.lines.iter().any(|line| matches!(line.outcome, TestOutcome::Failed(_))),
+            was_shared: session.company.is_at_work(),
+            gpu_index,
+            conclusions: std::mem::take(&mut session.conclusions),
+        }
+    })
+}
+
+fn run_each(session: &mut Session<'_>, benchmarks: &[LiveBenchmark], goes_on: impl Fn(&str) -> bool) {
+    let gpu = session.gpu;
     thread::scope(|scope| {
         // The next programs compile while the device runs this one.
         let (built, programs) = mpsc::channel();
-        let gpu = &gpu;
         scope.spawn(move || benchmarks.iter().try_for_each(|benchmark| built.send(gpu.build(benchmark.source)).ok()));
         // On a CPU the compiler would take a core from the kernels.
-        let ready: Vec<_> = if info.is_gpu { Vec::new() } else { programs.iter().collect() };
+        let ready: Vec<_> = if gpu.info.is_gpu { Vec::new() } else { programs.iter().collect() };
         for (benchmark, program) in benchmarks.iter().zip(ready.into_iter().chain(programs)) {
-            progress(benchmark.name);
+            if !goes_on(benchmark.name) {
+                break;
+            }
             session.benchmark = benchmark.name;
-            if let Err(error) = program.and_then(|program| (benchmark.run)(&mut session, &program)) {
-                session.note("all", TestOutcome::Failed(format!("{error:#}")));
+            session.look_for_company();
+            if let Err(error) = program.and_then(|program| (benchmark.run)(session, &program)) {
+                session.fail("all", &error);
             }
         }
     });
-    let has_failed = session.lines.iter().any(|line| matches!(line.outcome, TestOutcome::Failed(_)));
-    Ok(Transcript { text: transcript::write(info, &session, clock), has_failed })
 }
 
 #[cfg(test)]
@@ -68,15 +125,25 @@ mod tests {
 
     use super::*;
 
-    /// The lines that hold a figure, when the kernels' source is changed.
-    fn figures_with(change: impl Fn(&str) -> String) -> Option<Vec<String>> {
+    /// `None` on a machine without OpenCL.
+    fn with_device<T>(run: impl FnOnce(&Info) -> T) -> Option<T> {
         // PoCL finds no device while another thread is starting it.
         static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
         let _turn = ONE_AT_A_TIME.lock();
-        let Ok(all) = devices() else {
-            assert!(std::env::var_os("AGG_REQUIRE_OPENCL").is_none(), "the live tests need an OpenCL device");
-            return None;
-        };
+        let all = devices();
+        assert!(
+            all.is_ok() || std::env::var_os("AGG_REQUIRE_OPENCL").is_none(),
+            "the live tests need an OpenCL device"
+        );
+        Some(run(choose(&all.ok()?, None).unwrap()))
+    }
+
+    pub(super) fn with_session<T>(run: impl FnOnce(&mut Session<'_>) -> T) -> Option<T> {
+        with_device(|info| in_session(info, true, run).unwrap())
+    }
+
+    /// Runs the benchmarks whose source the change alters.
+    fn run_with(change: impl Fn(&str) -> String) -> Option<Transcript> {
         let changed =
             BENCHMARKS.map(|benchmark| LiveBenchmark { source: change(benchmark.source).leak(), ..benchmark });
         let differing: Vec<LiveBenchmark> = changed
@@ -85,12 +152,15 @@ mod tests {
             .filter(|(new, old)| new.source != old.source)
             .map(|(new, _)| new)
             .collect();
-        let transcript = measure(choose(&all, None).unwrap(), &differing, true, None, |_| ()).unwrap();
-        assert!(
-            transcript.has_failed && differing.len() >= 5 && !transcript.text.contains("build"),
-            "{}",
-            transcript.text
-        );
+        let plan = Plan { benchmarks: &differing, is_quick: true, ..Plan::default() };
+        with_device(|info| measure(info, plan, |_| true).unwrap())
+    }
+
+    /// The lines that hold a figure, when the kernels' source is changed.
+    fn figures_with(change: impl Fn(&str) -> String) -> Option<Vec<String>> {
+        let transcript = run_with(change)?;
+        let failures = transcript.text.matches("failed its check").count();
+        assert!(transcript.has_failed && failures >= 5 && !transcript.text.contains("build"), "{}", transcript.text);
         Some(transcript.text.lines().filter(|line| line.contains("(spread")).map(str::to_owned).collect())
     }
 
@@ -101,6 +171,12 @@ mod tests {
             figures_with(|source| kernel.replace_all(source, "$0 if (get_global_size(0) > 0) return;").into_owned());
         // Plain copies involve no kernel.
         assert_eq!(figures.unwrap_or_default().iter().find(|line| !line.starts_with("bandwidthTest")), None);
+    }
+
+    #[test]
+    fn a_coarse_filter_does_not_fail_the_run() {
+        let Some(run) = run_with(|source| source.replace("CLK_FILTER_LINEAR", "CLK_FILTER_NEAREST")) else { return };
+        assert!(!run.has_failed && run.text.contains("skipped, the device filters too coarsely"), "{}", run.text);
     }
 
     #[test]

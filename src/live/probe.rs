@@ -1,5 +1,7 @@
 //! The small kernels that serve all benchmarks.
 
+use std::time::Duration;
+
 use anyhow::Result;
 
 use super::gpu::{Argument, Command, Gpu, Launcher, Queue, Words};
@@ -24,6 +26,13 @@ impl Probe {
     pub fn poison(&self, queue: &Queue, buffer: &Words, words: usize) -> Result<Command> {
         let arguments = [Argument::Buffer(buffer), Argument::Word(words.try_into()?)];
         queue.launch(&self.poison, words.div_ceil(self.poison.group), &arguments)
+    }
+
+    /// The median wait of a few launches.
+    pub fn wait_for_start(&self, queue: &Queue) -> Result<Duration> {
+        let mut waits: Vec<Duration> = (0..5).map(|_| self.spin(queue, 0)?.latency()).collect::<Result<_>>()?;
+        waits.sort();
+        Ok(waits[2])
     }
 
     /// Keeps one work-item busy, for about a microsecond a round.

@@ -1,23 +1,29 @@
-//! Sizes, times, checks and repeats launches, and keeps the outcomes.
+//! Times, checks and repeats launches, and keeps the outcomes.
 
-use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::gpu::{Argument, Command, Gpu, Launcher, Words};
+use super::company::Company;
+use super::gpu::{Command, Gpu, Words};
+use super::job::{Clock, Job, Output, Work};
+use super::monitor::Monitor;
 use super::probe::Probe;
-use super::sensors::Sensors;
-use crate::record::{Megahertz, PcieLink, Quantity, Unit, median};
+use super::samples::{ClockSource, Sample, Samples};
+use super::sensors::Celsius;
+use crate::record::{Unit, Watts};
 
-/// Work grows at most this much from one trial to the next, and only towards a launch of 12 ms,
-/// so that none comes near the 100 ms at which a desktop freezes.
-const GROWTH: f64 = 8.0;
 /// A figure is stable when the middle half of its samples is this close together.
 const STABLE: f64 = 0.004;
 
 pub(super) enum TestOutcome {
-    Measured { quantity: Quantity, spread: f64, clock: Option<Megahertz> },
+    Measured(Samples, &'static Unit),
+    /// A stretch of a sustained load, with the readings taken in it.
+    Sustained {
+        samples: Samples,
+        power: Option<Watts>,
+        temperature: Option<Celsius>,
+    },
     Skipped(String),
     Failed(String),
 }
@@ -29,50 +35,32 @@ pub(super) struct TranscriptLine {
     pub outcome: TestOutcome,
 }
 
-/// The size of one launch.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Work {
-    pub groups: usize,
-    pub rounds: u32,
-}
-
-/// A kernel whose first arguments are its output and its number of rounds.
-pub(super) struct Job<'j> {
-    pub launcher: &'j Launcher,
-    pub arguments: &'j [Argument<'j>],
-    pub most: Work,
-    pub output_words_a_group: usize,
-}
-
-/// Amounts a second, or whatever else the unit says.
-pub(super) struct Samples {
-    values: Vec<f64>,
-    clocks: Vec<f64>,
-}
-
 pub(super) struct Session<'g> {
     pub gpu: &'g Gpu<'g>,
     pub is_quick: bool,
+    /// How long a figure is sampled for while its samples do not agree.
+    pub patience: Duration,
     pub benchmark: &'static str,
     pub lines: Vec<TranscriptLine>,
-    pub sensors: Option<Box<dyn Sensors>>,
-    /// The fastest state that the link was seen in: it slows down when idle.
-    pub link: Option<PcieLink>,
-    pub throttling: Option<BTreeSet<&'static str>>,
-    probe: Probe,
+    /// What the run has found out beyond its figures, in sentences.
+    pub conclusions: Vec<String>,
+    pub monitor: Monitor,
+    pub company: Company,
+    pub probe: Probe,
     is_warm: bool,
 }
 
 impl<'g> Session<'g> {
-    pub fn new(gpu: &'g Gpu<'g>, probe: Probe, sensors: Option<Box<dyn Sensors>>, is_quick: bool) -> Self {
+    pub fn new(gpu: &'g Gpu<'g>, probe: Probe, monitor: Monitor, company: Company, is_quick: bool) -> Self {
         Self {
             gpu,
             is_quick,
+            patience: Duration::from_millis(if is_quick { 0 } else { 100 }),
             benchmark: "",
             lines: Vec::new(),
-            sensors,
-            link: None,
-            throttling: None,
+            conclusions: Vec::new(),
+            monitor,
+            company,
             probe,
             is_warm: false,
         }
@@ -86,17 +74,16 @@ impl<'g> Session<'g> {
         self.note(test, TestOutcome::Skipped(reason.to_owned()));
     }
 
+    pub fn fail(&mut self, test: &str, error: &anyhow::Error) {
+        self.note(test, TestOutcome::Failed(format!("{error:#}")));
+    }
+
     /// A test that fails gets a line without a figure, and the others still run.
     pub fn report(&mut self, test: &str, unit: &'static Unit, measure: impl FnOnce(&mut Self) -> Result<Samples>) {
-        let outcome = match measure(self) {
-            Ok(Samples { mut values, mut clocks }) => TestOutcome::Measured {
-                spread: spread(&mut values),
-                quantity: Quantity::new(median(&mut values) / unit.scale, unit),
-                clock: (!clocks.is_empty()).then(|| Megahertz(median(&mut clocks).round())),
-            },
-            Err(error) => TestOutcome::Failed(format!("{error:#}")),
-        };
-        self.note(test, outcome);
+        match measure(self) {
+            Ok(samples) => self.note(test, TestOutcome::Measured(samples, unit)),
+            Err(error) => self.fail(test, &error),
+        }
     }
 
     /// For each compute unit, enough groups that the last wave hardly counts.
@@ -118,36 +105,42 @@ impl<'g> Session<'g> {
         self.probe.poison(&self.gpu.queue, buffer, words)?.elapsed().map(drop)
     }
 
-    /// Reads the sensors while the command runs, and then waits for it.
-    pub fn watch(&mut self, command: &Command, clocks: &mut Vec<f64>) -> Result<Duration> {
-        if let Some(sensors) = &self.sensors {
-            clocks.extend(sensors.clock().map(|clock| clock.0));
-            if let Some(causes) = sensors.throttling() {
-                self.throttling.get_or_insert_default().extend(causes);
-            }
-        }
-        command.elapsed()
+    /// To be called while none of the run's own kernels is on the device.
+    pub fn look_for_company(&mut self) {
+        // On a CPU a launch waits for the host's scheduler, and so for the compiler too.
+        let wait = self.gpu.info.is_gpu.then(|| self.probe.wait_for_start(&self.gpu.queue).ok()).flatten();
+        self.company.look_again(self.monitor.sensors.as_deref(), wait);
     }
 
-    pub fn watch_link(&mut self) {
-        let speed = |link: &PcieLink| link.bandwidth().map_or(0, |bandwidth| bandwidth.0 as u64);
-        self.link =
-            self.link.into_iter().chain(self.sensors.as_ref().and_then(|sensors| sensors.link())).max_by_key(speed);
+    /// Reads the sensors while the command runs, and then waits for it. The sample is in seconds.
+    pub fn watch(&mut self, command: &Command) -> Result<Sample> {
+        let clock = self.monitor.watch_kernel().map(|clock| (clock, ClockSource::Driver));
+        Ok(Sample { value: command.elapsed()?.as_secs_f64(), clock })
     }
 
-    /// Takes samples, after one to warm up, until they agree or the time for this figure is used up.
-    pub fn sample(&mut self, mut take: impl FnMut(&mut Self, &mut Vec<f64>) -> Result<f64>) -> Result<Samples> {
-        let (least, patience) = if self.is_quick { (3, Duration::ZERO) } else { (5, Duration::from_millis(100)) };
-        take(self, &mut Vec::new())?;
-        let (mut samples, start) = (Samples { values: Vec::new(), clocks: Vec::new() }, Instant::now());
-        while samples.values.len() < least
-            || (spread(&mut samples.values) > STABLE && start.elapsed() < patience && samples.values.len() < 500)
+    /// Takes samples, after one to warm up, until they agree or the patience is used up.
+    pub fn sample<S: Into<Sample>>(&mut self, mut take: impl FnMut(&mut Self) -> Result<S>) -> Result<Samples> {
+        let least = if self.is_quick { 3 } else { 5 };
+        take(self)?;
+        let (mut samples, start) = (Samples(Vec::new()), Instant::now());
+        while samples.0.len() < least
+            || (samples.spread() > STABLE && start.elapsed() < self.patience && samples.0.len() < 500)
         {
-            let value = take(self, &mut samples.clocks)?;
-            ensure!(value.is_finite() && value > 0.0, "the device's timer gave no time");
-            samples.values.push(value);
+            let sample: Sample = take(self)?.into();
+            ensure!(sample.value.is_finite() && sample.value > 0.0, "the device's timer gave no time");
+            samples.0.push(sample);
         }
         Ok(samples)
+    }
+
+    /// An idle GPU takes a while to reach its clock, and a mean of its clock takes longer to follow.
+    fn warm_up(&mut self, job: &Job<'_>, work: Work, output: &Output) -> Result<()> {
+        let (start, length) = (Instant::now(), if self.monitor.averages_clock() { 1000 } else { 200 });
+        while !self.is_warm && self.gpu.info.is_gpu && start.elapsed() < Duration::from_millis(length) {
+            self.watch(&job.launch(&self.gpu.queue, work, output)?)?;
+        }
+        self.is_warm = true;
+        Ok(())
     }
 
     /// Times a kernel. `check` holds the timed launches' output against the host's, and returns how much one launch did.
@@ -157,73 +150,17 @@ impl<'g> Session<'g> {
         target: Duration,
         check: impl FnOnce(Work, &Words) -> Result<f64>,
     ) -> Result<Samples> {
-        let (queue, target) = (&self.gpu.queue, if self.is_quick { target / 4 } else { target });
-        let output = self.gpu.buffer(job.most.groups * job.output_words_a_group)?;
-        let launch = |work: Work| {
-            queue.launch(
-                job.launcher,
-                work.groups,
-                &[&[Argument::Buffer(&output), Argument::Word(work.rounds)], job.arguments].concat(),
-            )
-        };
-
-        // First more groups, in whole multiples of the units, and then more rounds.
-        let units = (self.gpu.info.units.0 as usize).min(job.most.groups);
-        let sized = |size: f64| {
-            let groups = (size as usize * units).min(job.most.groups);
-            Work { groups, rounds: ((size * units as f64 / groups as f64) as u32).clamp(1, job.most.rounds) }
-        };
-        let mut size = 1.0;
-        let work = loop {
-            let (work, room) =
-                (sized(size), target.div_duration_f64(launch(sized(size))?.elapsed()?.max(Duration::from_micros(1))));
-            if room < 1.3 || (work.groups, work.rounds) == (job.most.groups, job.most.rounds) {
-                break work;
-            }
-            size = (size * room.min(GROWTH)).ceil();
-        };
-        // An idle GPU takes a while to reach its clock.
-        let warming = Instant::now();
-        while !self.is_warm && self.gpu.info.is_gpu && warming.elapsed() < Duration::from_millis(200) {
-            launch(work)?.elapsed()?;
-        }
-        self.is_warm = true;
-
-        self.poison(&output, work.groups * job.output_words_a_group)?;
-        let mut samples =
-            self.sample(|session, clocks| Ok(session.watch(&launch(work)?, clocks)?.as_secs_f64().recip()))?;
-        let amount = check(work, &output)?;
-        // A kernel without rounds is limited by memory, so the cores' clock says nothing about its figure.
-        if job.most.rounds == 1 {
-            samples.clocks.clear();
-        }
-        samples.values.iter_mut().for_each(|launches_a_second| *launches_a_second *= amount);
-        Ok(samples)
+        let (gpu, target) = (self.gpu, if self.is_quick { target / 4 } else { target });
+        let output = job.output(gpu)?;
+        let work = job.size(gpu, &output, target)?;
+        self.warm_up(job, work, &output)?;
+        self.poison(&output.results, job.output_words(work))?;
+        let launches_a_second = self.sample(|session| {
+            let seconds = session.watch(&job.launch(&gpu.queue, work, &output)?)?;
+            let counted = output.counted_clock(&gpu.queue, work)?.map(|clock| (clock, ClockSource::Kernel));
+            let clock = counted.or(seconds.clock).filter(|_| job.clock != Clock::None);
+            Ok(Sample { value: seconds.value.recip(), clock })
+        })?;
+        Ok(launches_a_second.scaled(check(work, &output.results)?))
     }
-}
-
-impl Samples {
-    pub fn exact(value: f64) -> Self {
-        Self { values: vec![value], clocks: Vec::new() }
-    }
-
-    pub fn scaled(&self, factor: f64) -> Self {
-        Self { values: self.values.iter().map(|value| value * factor).collect(), clocks: self.clocks.clone() }
-    }
-}
-
-/// The range of the middle half, as a share of the median.
-fn spread(values: &mut [f64]) -> f64 {
-    let middle = median(values);
-    if middle == 0.0 { 0.0 } else { (values[values.len() * 3 / 4] - values[values.len() / 4]) / middle }
-}
-
-/// Some indices below `count`: the first, the last, and others spread between them.
-pub(super) fn spot_checks(count: usize, spots: usize) -> impl Iterator<Item = usize> {
-    (0..spots).map(move |spot| spot * (count - 1) / (spots - 1))
-}
-
-pub(super) fn ensure_equal<T: PartialEq + std::fmt::Debug>(index: usize, got: T, expected: T) -> Result<()> {
-    ensure!(got == expected, "element {index} is {got:?} where the host gets {expected:?}");
-    Ok(())
 }

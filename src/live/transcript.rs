@@ -1,10 +1,11 @@
-//! The text of a run, which `parse/live.rs` reads back, and of a device listing, in oclDeviceQuery's layout.
+//! The text of a run, which `tools/live.rs` reads back, and of a device listing, in oclDeviceQuery's layout.
 
 use std::fmt::Write;
 
-use super::Info;
+use super::samples::{ClockSource, Samples};
 use super::session::{Session, TestOutcome};
-use crate::record::{Id, Megahertz, printable, shortened};
+use super::{Info, sustain};
+use crate::record::{Id, Megahertz, Unit, printable, shortened, units};
 
 /// A clock that moves by less keeps its line.
 const SAME_CLOCK: f64 = 0.003;
@@ -15,66 +16,120 @@ fn figure(value: f64) -> String {
     format!("{value:.*}", decimals as usize)
 }
 
-pub(super) fn write(info: &Info, session: &Session<'_>, given_clock: Option<Megahertz>) -> String {
-    let mut text = format!(
-        "agg run {}, {}, id {}\n",
-        env!("CARGO_PKG_VERSION"),
-        chrono::Utc::now().format("%Y-%m-%d %H:%M UTC"),
-        Id(fastrand::u64(..))
-    );
-    let kind = if info.is_cpu {
-        "CPU"
-    } else if info.is_gpu {
-        "GPU"
-    } else {
-        "accelerator"
+fn header(session: &Session<'_>, gpu_index: Option<usize>) -> String {
+    let (info, monitor) = (session.gpu.info, &session.monitor);
+    let kind = match () {
+        _ if info.is_cpu => "CPU",
+        _ if info.is_gpu => "GPU",
+        _ => "accelerator",
     };
     let unread = || "not reported by the driver".to_owned();
-    let throttling = session.throttling.as_ref().map(|causes| {
-        if causes.is_empty() { "none".to_owned() } else { Vec::from_iter(causes.iter().copied()).join(", ") }
-    });
-    _ = writeln!(
-        text,
-        "Device {}: {}\n  Type: {kind}\n  Platform: {}\n  Driver: {}\n  Compute units: {}",
-        info.index, info.name, info.platform, info.driver, info.units.0
-    );
-    _ = writeln!(
-        text,
-        "  Timer: {}\n  Link: {}\n  Throttling: {}",
-        session.gpu.queue.timer,
-        session.link.map_or_else(unread, |link| link.to_string()),
-        throttling.unwrap_or_else(unread)
-    );
-
-    let measured = |outcome: &TestOutcome| {
-        if let TestOutcome::Measured { clock, .. } = outcome { clock.filter(|_| given_clock.is_none()) } else { None }
+    let link = match monitor.link() {
+        None if info.is_integrated => "none, as the device shares the host's memory".to_owned(),
+        link => link.map_or_else(|| "not known".to_owned(), |link| link.to_string()),
     };
-    let sensor = session.sensors.as_ref().map_or("", |sensors| sensors.name());
-    let clock_line = |clock: Megahertz| format!("  Clock: {clock}, measured under load ({sensor})\n");
-    let mut shown = session.lines.iter().find_map(|line| measured(&line.outcome));
+    let throttling = monitor.throttling.as_ref().map(|causes| match causes.is_empty() {
+        true => "none".to_owned(),
+        false => causes.iter().map(|cause| cause.words()).collect::<Vec<_>>().join(", "),
+    });
+    let properties = [
+        ("Type", Some(kind.to_owned())),
+        ("Platform", Some(info.platform.clone())),
+        ("Driver", Some(info.driver.clone())),
+        ("GPU index", gpu_index.map(|index| index.to_string())),
+        ("Compute units", Some(info.units.0.to_string())),
+        ("Timer", Some(session.gpu.queue.timer.to_string())),
+        ("Link", Some(link)),
+        ("Throttling", Some(throttling.unwrap_or_else(unread))),
+        ("Other programs", Some(session.company.to_string())),
+    ];
+    let lines: String =
+        properties.into_iter().filter_map(|(label, value)| Some(format!("  {label}: {}\n", value?))).collect();
+    format!(
+        "agg run {}, {}, id {}\nDevice {}: {}\n{lines}",
+        env!("CARGO_PKG_VERSION"),
+        chrono::Utc::now().format("%Y-%m-%d %H:%M UTC"),
+        Id(fastrand::u64(..)),
+        info.index,
+        info.name
+    )
+}
+
+fn measured(samples: &Samples, unit: &Unit) -> String {
+    format!("{:>9} {} (spread {:.2}%)", figure(samples.median() / unit.scale), unit.label, 100.0 * samples.spread())
+}
+
+fn outcome_words(outcome: &TestOutcome, given_clock: Option<Megahertz>) -> String {
+    let tidy = |reason: &str| shortened(&printable(reason), 300);
+    match outcome {
+        TestOutcome::Measured(samples, unit) => measured(samples, unit),
+        TestOutcome::Sustained { samples, power, temperature } => {
+            let readings = [
+                samples.clock().filter(|_| given_clock.is_none()).map(|(clock, _)| format!(", {clock}")),
+                power.map(|watts| format!(", {:.0} W", watts.0)),
+                temperature.map(|degrees| format!(", {:.0} C", degrees.0)),
+            ];
+            measured(samples, &units::GFLOP_S) + &readings.into_iter().flatten().collect::<String>()
+        }
+        TestOutcome::Skipped(reason) => format!("skipped, {}", tidy(reason)),
+        TestOutcome::Failed(reason) => format!("failed its check, {}", tidy(reason)),
+    }
+}
+
+pub(super) fn write(session: &Session<'_>, given_clock: Option<Megahertz>, gpu_index: Option<usize>) -> String {
+    let mut text = header(session, gpu_index);
+    let clock_of = |outcome: &TestOutcome| match outcome {
+        TestOutcome::Measured(samples, _) | TestOutcome::Sustained { samples, .. } if given_clock.is_none() => {
+            samples.clock()
+        }
+        _ => None,
+    };
+    let sensor = session.monitor.sensors.as_ref().map_or("", |sensors| sensors.name());
+    let clock_line = |(clock, source): (Megahertz, ClockSource)| {
+        let source = if source == ClockSource::Kernel { "counted by the kernel" } else { sensor };
+        format!("  Clock: {clock}, measured under load ({source})\n")
+    };
+    // The clock that a kernel has counted holds for no other, so the last one of the driver is kept for those.
+    let mut of_driver = session
+        .lines
+        .iter()
+        .filter_map(|line| clock_of(&line.outcome))
+        .find(|(_, source)| *source == ClockSource::Driver);
+    let mut shown = of_driver.or_else(|| session.lines.iter().find_map(|line| clock_of(&line.outcome)));
     text += &match (given_clock, shown) {
         (Some(clock), _) => format!("  Clock: {clock}, given with --clock\n"),
         (None, Some(clock)) => clock_line(clock),
-        (None, None) => format!("  Clock: {}, nominal; the driver offers no reading under load\n", info.nominal_clock),
+        (None, None) if session.gpu.info.nominal_clock.0 == 0.0 => "  Clock: not reported by the driver\n".to_owned(),
+        (None, None) => {
+            format!("  Clock: {}, nominal; the driver gave no reading under load\n", session.gpu.info.nominal_clock)
+        }
     };
     let mut benchmark = "";
     for line in &session.lines {
         if std::mem::replace(&mut benchmark, line.benchmark) != line.benchmark {
             text.push('\n');
         }
-        if let Some(clock) = measured(&line.outcome)
-            .filter(|clock| shown.is_none_or(|shown| (clock.0 / shown.0 - 1.0).abs() > SAME_CLOCK))
-        {
-            text += &clock_line(*shown.insert(clock));
-        }
-        let outcome = match &line.outcome {
-            TestOutcome::Measured { quantity, spread, .. } => {
-                format!("{:>9} {} (spread {:.2}%)", figure(quantity.printed), quantity.unit.label, 100.0 * spread)
-            }
-            TestOutcome::Skipped(reason) => format!("skipped, {reason}"),
-            TestOutcome::Failed(reason) => format!("failed its check, {}", shortened(&printable(reason), 300)),
+        let own = clock_of(&line.outcome);
+        of_driver = own.filter(|(_, source)| *source == ClockSource::Driver).or(of_driver);
+        let has_moved = |(clock, _): &(Megahertz, ClockSource)| {
+            shown.is_none_or(|(shown, _)| (clock.0 / shown.0 - 1.0).abs() > SAME_CLOCK)
         };
-        _ = writeln!(text, "{:<52}: {outcome}", format!("{benchmark} {}", line.test));
+        match line.outcome {
+            TestOutcome::Sustained { .. } => shown = own.or(shown),
+            TestOutcome::Measured(_, unit) if unit != &units::PER_CENT => {
+                if let Some(clock) = own.or(of_driver).filter(has_moved) {
+                    text += &clock_line(*shown.insert(clock));
+                }
+            }
+            _ => {}
+        }
+        let width = if benchmark == sustain::BENCHMARK { 72 } else { 56 };
+        _ = writeln!(
+            text,
+            "{:<width$}: {}",
+            format!("{benchmark} {}", line.test),
+            outcome_words(&line.outcome, given_clock)
+        );
     }
     text
 }
@@ -83,7 +138,6 @@ pub(crate) fn listing(info: &Info) -> String {
     let device = &info.device;
     let nvidia = |value: opencl3::Result<u32>| value.ok().filter(|_| info.has("cl_nv_device_attribute_query"));
     let yes_or_no = |flag: bool| Some(if flag { "yes" } else { "no" }.to_owned());
-    let capability = nvidia(device.compute_capability_major_nv()).zip(nvidia(device.compute_capability_minor_nv()));
     let fields = [
         ("CL_DEVICE_NAME", Some(info.name.clone())),
         ("CL_DEVICE_VENDOR", device.vendor().ok()),
@@ -102,7 +156,7 @@ pub(crate) fn listing(info: &Info) -> String {
                 }
             )),
         ),
-        ("CL_DEVICE_COMPUTE_CAPABILITY_NV", capability.map(|(major, minor)| format!("{major}.{minor}"))),
+        ("CL_DEVICE_COMPUTE_CAPABILITY_NV", info.capability().map(|capability| capability.to_string())),
         ("CL_DEVICE_MAX_COMPUTE_UNITS", Some(info.units.0.to_string())),
         ("CL_DEVICE_MAX_CLOCK_FREQUENCY", Some(info.nominal_clock.to_string())),
         ("CL_DEVICE_MAX_WORK_GROUP_SIZE", device.max_work_group_size().ok().map(|size| size.to_string())),

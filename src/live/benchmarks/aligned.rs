@@ -3,7 +3,8 @@ use opencl3::program::Program;
 
 use super::{GROUP, LONG_LAUNCH, LiveBenchmark, noise, random_buffer};
 use crate::live::gpu::Argument;
-use crate::live::session::{Job, Session, Work, ensure_equal, spot_checks};
+use crate::live::job::{Clock, Job, Work, ensure_equal, spot_checks};
+use crate::live::session::Session;
 use crate::record::units;
 use crate::tools::ALIGNED_TYPES;
 
@@ -26,6 +27,7 @@ fn run(session: &mut Session<'_>, program: &Program) -> Result<()> {
                 arguments: &[Argument::Buffer(&input)],
                 most: Work { groups: words / group_words, rounds: 1 },
                 output_words_a_group: group_words,
+                clock: Clock::None,
             };
             session.time(&job, LONG_LAUNCH, |work, output| {
                 for first in spot_checks(work.groups, 8).map(|group| group * group_words) {

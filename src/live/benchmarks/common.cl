@@ -14,6 +14,17 @@ uint noise(uint index) {
     return x ^ (x >> 13);
 }
 
+#ifdef NVIDIA_SM
+// The driver's reading of the clock lags, so a kernel whose figure rests on a clock that moves counts its own cycles.
+uint2 stopwatch_now(void) {
+    uint cycles, nanoseconds;
+    asm volatile("mov.u32 %0, %%clock; mov.u32 %1, %%globaltimer_lo;" : "=r"(cycles), "=r"(nanoseconds));
+    return (uint2)(cycles, nanoseconds);
+}
+#else
+uint2 stopwatch_now(void) { return 0; }
+#endif
+
 __kernel void fill(__global uint *out, uint first) {
     uint index = first + get_global_id(0);
     out[index] = noise(index);

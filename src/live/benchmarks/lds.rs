@@ -3,7 +3,9 @@ use opencl3::program::Program;
 
 use super::{LONG_LAUNCH, LiveBenchmark, SHORT_LAUNCH, noise};
 use crate::live::gpu::Argument;
-use crate::live::session::{Job, Samples, Session, Work, ensure_equal, spot_checks};
+use crate::live::job::{Clock, Job, Work, ensure_equal, spot_checks};
+use crate::live::samples::Samples;
+use crate::live::session::Session;
 use crate::record::units;
 
 pub(super) const BENCHMARK: LiveBenchmark =
@@ -47,6 +49,7 @@ fn measure(session: &mut Session<'_>, program: &Program, metric: &str, width: us
         arguments: &[Argument::Word(0)],
         most: Work { groups: session.groups(512), rounds: MOST_ROUNDS },
         output_words_a_group: group_words,
+        clock: Clock::FromDriver,
     };
     session.time(
         &job,

@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 use opencl3::program::Program;
 
 use super::{GROUP, LiveBenchmark, SHORT_LAUNCH};
-use crate::live::session::{Job, Session, Work, ensure_equal, spot_checks};
+use crate::live::job::{Clock, Job, Work, ensure_equal, spot_checks};
+use crate::live::session::Session;
 use crate::record::units;
 
 pub(super) const BENCHMARK: LiveBenchmark =
@@ -119,6 +120,7 @@ fn run(session: &mut Session<'_>, program: &Program) -> Result<()> {
                 arguments: &[],
                 most: Work { groups: session.groups(64), rounds: 10_000 },
                 output_words_a_group: launcher.group,
+                clock: Clock::FromDriver,
             };
             session.time(&job, 2 * SHORT_LAUNCH, |work, output| {
                 let totals = gpu.queue.fetch(output, 0, work.groups * launcher.group)?;

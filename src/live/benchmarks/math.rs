@@ -6,7 +6,9 @@ use opencl3::program::Program;
 
 use super::{GROUP, LiveBenchmark, SHORT_LAUNCH, noise};
 use crate::live::gpu::Argument;
-use crate::live::session::{Job, Samples, Session, Work, spot_checks};
+use crate::live::job::{Clock, Job, Work, spot_checks};
+use crate::live::samples::Samples;
+use crate::live::session::Session;
 use crate::record::units;
 
 pub(super) const BENCHMARK: LiveBenchmark =
@@ -52,6 +54,7 @@ fn rate(session: &mut Session<'_>, program: &Program, kernel: &str, reference: R
         arguments: &[Argument::Float(STEP)],
         most: Work { groups: session.groups(32), rounds: 20_000 },
         output_words_a_group: launcher.group,
+        clock: Clock::FromDriver,
     };
     session.time(&job, SHORT_LAUNCH, |work, output| {
         let of_round = |start: usize| {

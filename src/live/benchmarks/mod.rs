@@ -2,8 +2,10 @@
 
 mod aligned;
 mod lds;
+mod levels;
 mod mandelbrot;
 mod math;
+mod matrix;
 mod peaks;
 mod random;
 mod texture;
@@ -15,6 +17,8 @@ use anyhow::Result;
 use opencl3::program::Program;
 
 use super::gpu::{Argument, Words};
+use super::job::{Job, Work};
+use super::samples::Samples;
 use super::session::Session;
 
 #[derive(Clone, Copy)]
@@ -26,9 +30,10 @@ pub(crate) struct LiveBenchmark {
     pub(super) run: fn(&mut Session<'_>, &Program) -> Result<()>,
 }
 
-pub(crate) const BENCHMARKS: [LiveBenchmark; 9] = [
+pub(crate) const BENCHMARKS: [LiveBenchmark; 11] = [
     lds::BENCHMARK,
     peaks::BENCHMARK,
+    levels::BENCHMARK,
     transfers::BANDWIDTH,
     transfers::OVERLAP,
     aligned::BENCHMARK,
@@ -36,12 +41,44 @@ pub(crate) const BENCHMARKS: [LiveBenchmark; 9] = [
     random::BENCHMARK,
     mandelbrot::BENCHMARK,
     math::BENCHMARK,
+    // It lowers the clock for a while, and the driver's reading for longer, so nothing follows it.
+    matrix::BENCHMARK,
 ];
 
 /// For the figures that are held against a limit: long enough that a launch's start and end do not count.
-const LONG_LAUNCH: Duration = Duration::from_millis(12);
+pub(super) const LONG_LAUNCH: Duration = Duration::from_millis(12);
 const SHORT_LAUNCH: Duration = Duration::from_millis(3);
 const GROUP: usize = 256;
+
+/// A job that keeps the device at its limit, and whose whole output is checked.
+pub(super) struct Load<'l> {
+    pub job: Job<'l>,
+    /// Returns the operations of one launch.
+    pub check: &'l dyn Fn(Work, &[u32]) -> Result<f64>,
+}
+
+impl Load<'_> {
+    fn time(&self, session: &mut Session<'_>, target: Duration) -> Result<Samples> {
+        let queue = &session.gpu.queue;
+        session.time(&self.job, target, |work, output| {
+            (self.check)(work, &queue.fetch(output, 0, self.job.output_words(work))?)
+        })
+    }
+}
+
+/// Hands the kernel that draws the most power to `drive`, with its name: FP16 on the matrix units, else FP32.
+pub(super) fn with_heaviest(
+    session: &mut Session<'_>,
+    drive: impl FnOnce(&mut Session<'_>, &str, &Load<'_>) -> Result<()>,
+) -> Result<()> {
+    match matrix::heaviest(session.gpu) {
+        Some(kernel) => kernel.drive(session, |session, load| drive(session, &kernel.name(), load)),
+        None => {
+            let program = session.gpu.build(peaks::BENCHMARK.source)?;
+            peaks::arithmetic(session, &program, "float", 4, |session, load| drive(session, "fp32", load))
+        }
+    }
+}
 
 fn noise(index: usize) -> u32 {
     let x = (index as u32).wrapping_add(1).wrapping_mul(0x9e37_79b1);

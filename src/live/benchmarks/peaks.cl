@@ -32,8 +32,6 @@
                                              + convert(x4) + convert(x5) + convert(x6) + convert(x7));   \
     }
 
-FLOPS(rate_float, float, 1, convert_uint, COUNT_UP)
-FLOPS(rate_float4, float4, 4, convert_uint4, COUNT_UP)
 #ifdef HAS_DOUBLE
 FLOPS(rate_double, double, 1, convert_uint, COUNT_UP)
 FLOPS(rate_double4, double4, 4, convert_uint4, COUNT_UP)
@@ -41,6 +39,63 @@ FLOPS(rate_double4, double4, 4, convert_uint4, COUNT_UP)
 #ifdef HAS_HALF
 FLOPS(rate_half, half, 1, convert_uint, COUNT_DOWN)
 FLOPS(rate_half4, half4, 4, convert_uint4, COUNT_DOWN)
+#endif
+
+// RDNA 3 and 4 issue two multiply-adds at once only if each adds to its own result. So for floats the chains are pairs,
+// each of which adds a multiple of the other. With the factors 2 and -2, and a + b = 1, two steps add 4 to b exactly.
+#define PAIRS(name, Vector, width, convert, pairs)                                                       \
+    __kernel void name(__global uint *out, uint rounds, float two, float minus_two) {                    \
+        typedef Vector T;                                                                                \
+        T a[pairs], b[pairs];                                                                            \
+        _Pragma("unroll") for (int pair = 0; pair < pairs; pair++) {                                     \
+            b[pair] = LANES##width(T) + (T)((get_local_id(0) & 3) + pair);                               \
+            a[pair] = 1 - b[pair];                                                                       \
+        }                                                                                                \
+        _Pragma("unroll 1") for (uint round = 0; round < rounds; round++) {                              \
+            _Pragma("unroll") for (int step = 0; step < 256 / pairs / width; step++) {                   \
+                _Pragma("unroll") for (int i = 0; i < pairs; i++) a[i] = mad((T)two, b[i], a[i]);        \
+                _Pragma("unroll") for (int i = 0; i < pairs; i++) b[i] = mad((T)minus_two, a[i], b[i]);  \
+            }                                                                                            \
+        }                                                                                                \
+        uint total = 0;                                                                                  \
+        _Pragma("unroll") for (int pair = 0; pair < pairs; pair++) total += TOTAL##width(convert(b[pair])); \
+        out[get_global_id(0)] = total;                                                                   \
+    }
+
+PAIRS(rate_float, float, 1, convert_uint, 8)
+PAIRS(rate_float4, float4, 4, convert_uint4, 4)
+
+#if NVIDIA_SM >= 53
+// NVIDIA's driver does not list halves, and its compiler would not pack two into one instruction. So they are words.
+uint packed(float low, float high) {
+    uint both;
+    asm("{.reg .f16 l, h; cvt.rn.f16.f32 l, %1; cvt.rn.f16.f32 h, %2; mov.b32 %0, {l, h};}" : "=r"(both) : "f"(low), "f"(high));
+    return both;
+}
+
+uint total_of(uint both) {
+    uint low, high;
+    asm("{.reg .f16 l, h; mov.b32 {l, h}, %2; cvt.rzi.u32.f16 %0, l; cvt.rzi.u32.f16 %1, h;}" : "=r"(low), "=r"(high) : "r"(both));
+    return low + high;
+}
+
+#define PACKED_START(own, next) uint x##own = packed(start + own, start + own + 8);
+#define PACKED_STEP(own, term) asm volatile("fma.rn.f16x2 %0, %0, %1, %2;" : "+r"(x##own) : "r"(up), "r"(term));
+#define PACKED_UP(own, next) PACKED_STEP(own, up)
+#define PACKED_DOWN(own, next) PACKED_STEP(own, step == 30 ? up : down)
+#define PACKED_TOTAL(own, next) + total_of(x##own)
+
+// Counts as `rate_half` does. Four rounds share the cost of the loop, since each clock has to issue a multiply-add.
+__kernel void rate_half2(__global uint *out, uint rounds, float one) {
+    uint up = packed(one, one), down = packed(-one, -one), start = get_local_id(0) & 3;
+    CHAINS(PACKED_START)
+    _Pragma("unroll 4") for (uint round = 0; round < rounds; round++) {
+        _Pragma("unroll") for (int step = 0; step < 32; step += 2) {
+            CHAINS(PACKED_UP) CHAINS(PACKED_DOWN)
+        }
+    }
+    out[get_global_id(0)] = CHAINS(PACKED_TOTAL);
+}
 #endif
 
 // Integer arithmetic may be rearranged, so each chain takes in its neighbour: no shorter way leads to the result.

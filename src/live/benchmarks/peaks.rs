@@ -1,11 +1,13 @@
 use anyhow::Result;
 use opencl3::program::Program;
 
-use super::{GROUP, LONG_LAUNCH, LiveBenchmark, SHORT_LAUNCH, noise, random_buffer};
+use super::{GROUP, LONG_LAUNCH, LiveBenchmark, Load, SHORT_LAUNCH, noise, random_buffer};
 use crate::live::gpu::{Argument, Words};
-use crate::live::session::{Job, Samples, Session, Work, ensure_equal, spot_checks};
+use crate::live::job::{Clock, Job, Work, ensure_equal, spot_checks};
+use crate::live::samples::Samples;
+use crate::live::session::Session;
 use crate::live::timer::Timer;
-use crate::record::units;
+use crate::record::{Capability, units};
 
 pub(super) const BENCHMARK: LiveBenchmark = LiveBenchmark {
     name: "clpeak",
@@ -32,17 +34,22 @@ fn run(session: &mut Session<'_>, program: &Program) -> Result<()> {
         });
     }
     drop(buffer);
-    for (element, extension) in
-        [("float", None), ("double", Some("cl_khr_fp64")), ("half", Some("cl_khr_fp16")), ("int", None)]
+    let info = session.gpu.info;
+    let widths_with = |extension: &str| if info.has(extension) { vec![1, 4] } else { Vec::new() };
+    let mut half_widths = widths_with("cl_khr_fp16");
+    half_widths.extend((info.capability() >= Some(Capability(5, 3))).then_some(2));
+    half_widths.sort_unstable();
+    for (element, widths) in
+        [("float", vec![1, 4]), ("double", widths_with("cl_khr_fp64")), ("half", half_widths), ("int", vec![1, 4])]
     {
-        if let Some(extension) = extension.filter(|extension| !session.gpu.info.has(extension)) {
+        if widths.is_empty() {
+            let extension = if element == "half" { "cl_khr_fp16" } else { "cl_khr_fp64" };
             session.skip(&format!("flops type={element}"), &format!("the device lacks {extension}"));
-            continue;
         }
         let (metric, unit) = if element == "int" { ("iops", &units::GOP_S) } else { ("flops", &units::GFLOP_S) };
-        for width in [1, 4] {
+        for width in widths {
             session.report(&format!("{metric} type={}", type_name(element, width)), unit, |session| {
-                arithmetic(session, program, element, width)
+                arithmetic(session, program, element, width, |session, load| load.time(session, LONG_LAUNCH))
             });
         }
     }
@@ -64,34 +71,48 @@ fn integer_lane(start: u32, steps: u32) -> u32 {
     chains.into_iter().fold(0, |all, chain| all ^ chain)
 }
 
-fn arithmetic(session: &mut Session<'_>, program: &Program, element: &str, width: u32) -> Result<Samples> {
-    let gpu = session.gpu;
-    let launcher = gpu.launcher(program, &format!("rate_{}", type_name(element, width)), GROUP)?;
+pub(super) fn arithmetic<T>(
+    session: &mut Session<'_>,
+    program: &Program,
+    element: &str,
+    width: u32,
+    drive: impl FnOnce(&mut Session<'_>, &Load<'_>) -> Result<T>,
+) -> Result<T> {
+    let launcher = session.gpu.launcher(program, &format!("rate_{}", type_name(element, width)), GROUP)?;
     let steps = MULTIPLY_ADDS_A_ROUND / CHAINS / width;
-    // The counts must stay exact in the type.
-    let (gain_a_round, most_rounds) = if element == "half" { (2, 1000) } else { (steps, 200_000) };
-    let arguments = [if element == "int" { Argument::Word(FACTOR) } else { Argument::Float(1.0) }];
+    // How many chains count, by how much a round, and for how many rounds that stays exact in the type.
+    let (counting, gain_a_round, most_rounds) = match (element, width) {
+        ("half", _) => (CHAINS, 2, 1000),
+        ("float", 4) => (CHAINS / 2, 2 * steps, 200_000),
+        _ => (CHAINS, steps, 200_000),
+    };
+    let arguments = match element {
+        "int" => vec![Argument::Word(FACTOR)],
+        "float" => vec![Argument::Float(2.0), Argument::Float(-2.0)],
+        _ => vec![Argument::Float(1.0)],
+    };
     let job = Job {
         launcher: &launcher,
         arguments: &arguments,
         most: Work { groups: session.groups(32), rounds: most_rounds },
         output_words_a_group: launcher.group,
+        clock: Clock::FromDriver,
     };
-    session.time(&job, LONG_LAUNCH, |work, output| {
+    let check = |work: Work, words: &[u32]| {
         let lane = |start: u32| match element {
             "int" => integer_lane(start, work.rounds * steps),
-            _ => (0..CHAINS).map(|chain| start + chain + work.rounds * gain_a_round).sum(),
+            _ => (0..counting).map(|chain| start + chain + work.rounds * gain_a_round).sum(),
         };
         let expected: [u32; 4] = std::array::from_fn(|item| {
             (0..width).map(|index| lane(8 * index + item as u32)).fold(0, u32::wrapping_add)
         });
-        let words = gpu.queue.fetch(output, 0, work.groups * launcher.group)?;
         words
             .iter()
             .enumerate()
             .try_for_each(|(item, word)| ensure_equal(item, *word, expected[item % launcher.group % 4]))?;
         Ok(words.len() as f64 * f64::from(work.rounds) * f64::from(2 * MULTIPLY_ADDS_A_ROUND))
-    })
+    };
+    drive(session, &Load { job, check: &check })
 }
 
 fn global_read(
@@ -113,6 +134,7 @@ fn global_read(
         arguments: &arguments,
         most: Work { groups: PASSES * stretches, rounds: 1 },
         output_words_a_group: 1,
+        clock: Clock::None,
     };
     // On a device with slow memory, a short launch would cover only a part that fits its cache.
     session.time(
@@ -134,7 +156,7 @@ fn launch_latency(session: &mut Session<'_>, program: &Program) -> Result<Sample
     const LAUNCHES_A_SAMPLE: u32 = 20;
     let gpu = session.gpu;
     let (launcher, counter, mut launches) = (gpu.launcher(program, "tick", GROUP)?, gpu.buffer_with(&[0])?, 0);
-    let samples = session.sample(|_, _| {
+    let samples = session.sample(|_| {
         launches += LAUNCHES_A_SAMPLE;
         let each = (0..LAUNCHES_A_SAMPLE)
             .map(|_| Ok(gpu.queue.launch(&launcher, 1, &[Argument::Buffer(&counter)])?.latency()?.as_secs_f64()));

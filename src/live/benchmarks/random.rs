@@ -3,7 +3,8 @@ use opencl3::program::Program;
 
 use super::{GROUP, LiveBenchmark, SHORT_LAUNCH};
 use crate::live::gpu::Argument;
-use crate::live::session::{Job, Session, Work, ensure_equal, spot_checks};
+use crate::live::job::{Clock, Job, Work, ensure_equal, spot_checks};
+use crate::live::session::Session;
 use crate::record::units;
 
 pub(super) const BENCHMARK: LiveBenchmark = LiveBenchmark {
@@ -33,6 +34,7 @@ fn run(session: &mut Session<'_>, program: &Program) -> Result<()> {
         arguments: &[Argument::Word(SEED)],
         most: Work { groups: session.groups(32), rounds: 100_000 },
         output_words_a_group: launcher.group,
+        clock: Clock::FromDriver,
     };
     session.report("number_rate generator=philox", &units::GNUMBERS_S, |session| {
         session.time(&job, 2 * SHORT_LAUNCH, |work, output| {

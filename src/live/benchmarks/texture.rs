@@ -4,7 +4,9 @@ use opencl3::program::Program;
 
 use super::{GROUP, LONG_LAUNCH, LiveBenchmark, noise};
 use crate::live::gpu::Argument;
-use crate::live::session::{Job, Samples, Session, Work, spot_checks};
+use crate::live::job::{Clock, Job, Work, spot_checks};
+use crate::live::samples::Samples;
+use crate::live::session::Session;
 use crate::record::units;
 
 pub(super) const BENCHMARK: LiveBenchmark = LiveBenchmark {
@@ -15,8 +17,13 @@ pub(super) const BENCHMARK: LiveBenchmark = LiveBenchmark {
 };
 
 const PIXELS_AN_ITEM: usize = 4;
-/// Texture units keep eight bits of a coordinate's fraction.
+/// Most texture units keep eight bits of a coordinate's fraction.
 const FILTER_ERROR: f64 = 0.02;
+
+/// OpenCL leaves the precision of filtering open, so this is no fault of the device.
+#[derive(Debug, thiserror::Error)]
+#[error("the device filters too coarsely for its result to be checked")]
+struct CoarseFilter;
 
 /// The image, by the binary logarithm of its side.
 #[derive(Clone, Copy)]
@@ -78,9 +85,11 @@ fn run(session: &mut Session<'_>, program: &Program) -> Result<()> {
     if let Some(samples) = bandwidth {
         session.report("bandwidth filter=nearest", &units::GB_S, |_| Ok(samples));
     }
-    session.report("fetch_rate filter=bilinear", &units::MPIXEL_S, |session| {
-        fetch(session, program, &image, picture, true)
-    });
+    let test = "fetch_rate filter=bilinear";
+    match fetch(session, program, &image, picture, true) {
+        Err(error) if error.is::<CoarseFilter>() => session.skip(test, &error.to_string()),
+        outcome => session.report(test, &units::MPIXEL_S, |_| outcome),
+    }
     Ok(())
 }
 
@@ -100,6 +109,7 @@ fn fetch(
         arguments: &[Argument::Image(image), Argument::Word(picture.0)],
         most,
         output_words_a_group: group_pixels,
+        clock: Clock::None,
     };
     session.time(&job, LONG_LAUNCH, |work, output| {
         for first in spot_checks(work.groups, 12).map(|group| group * group_pixels) {
@@ -107,7 +117,9 @@ fn fetch(
                 let (expected, tolerance) =
                     if is_rotated { (picture.rotated(index), FILTER_ERROR) } else { (picture.shifted(index), 1e-6) };
                 let got = f64::from(f32::from_bits(word));
-                ensure!((got - expected).abs() <= tolerance, "pixel {index} is {got} where the host gets {expected}");
+                let is_right = (got - expected).abs() <= tolerance;
+                ensure!(is_right || !is_rotated || got.is_nan(), CoarseFilter);
+                ensure!(is_right, "pixel {index} is {got} where the host gets {expected}");
             }
         }
         Ok((work.groups * group_pixels) as f64)

@@ -7,8 +7,10 @@ use opencl3::program::Program;
 
 use super::{GROUP, LiveBenchmark, noise, random_buffer};
 use crate::live::gpu::{Lane, Words, circulate};
-use crate::live::session::{Samples, Session, ensure_equal, spot_checks};
-use crate::record::units;
+use crate::live::job::{ensure_equal, spot_checks};
+use crate::live::samples::Samples;
+use crate::live::session::Session;
+use crate::record::{BytesPerSecond, units};
 
 pub(super) const BANDWIDTH: LiveBenchmark = LiveBenchmark {
     name: "bandwidthTest",
@@ -86,7 +88,7 @@ fn bandwidth(session: &mut Session<'_>, program: &Program) -> Result<()> {
             let mut stretches = Stretches::new(length, words);
             session.poison(&target, words)?;
             // As in the sample, the read and the write both count.
-            let samples = session.sample(|_, _| {
+            let samples = session.sample(|_| {
                 Ok(2.0 * stretches.bytes()
                     / gpu.queue.copy(&source, &mut target, stretches.next(), length)?.elapsed()?.as_secs_f64())
             })?;
@@ -110,15 +112,16 @@ fn host_copy(
     } else {
         host.fill(0)
     }
-    let samples = session.sample(|session, _| {
+    let samples = session.sample(|session| {
         let (first, start) = (stretches.next(), Instant::now());
         let stretch = &mut host[first..first + length];
         let event = if is_upload { queue.write(target, first, stretch) } else { queue.read(source, first, stretch) }?;
         let on_device = event.elapsed()?;
         // The driver stages pageable memory on the host, which the device's events do not see.
         let time = if is_pinned { on_device } else { start.elapsed() };
-        session.watch_link();
-        Ok(stretches.bytes() / time.as_secs_f64())
+        let rate = stretches.bytes() / time.as_secs_f64();
+        session.monitor.watch_copy(BytesPerSecond(rate));
+        Ok(rate)
     })?;
     if is_upload {
         check_on_device(session, target, stretches.reach())
@@ -146,7 +149,7 @@ fn overlap(session: &mut Session<'_>, program: &Program) -> Result<()> {
                 .zip(queues[..streams].iter().cycle())
                 .map(|(((input, output), buffer), queue)| Lane { queue, input, output, buffer })
                 .collect();
-            let samples = session.sample(|_, _| {
+            let samples = session.sample(|_| {
                 Ok((2 * 4 * length * STREAMS * TURNS) as f64 / circulate(&mut lanes, &launcher, TURNS)?.as_secs_f64())
             })?;
             check(output.words(), 0, 1).map(|()| samples)

@@ -84,6 +84,12 @@ impl Reply {
             closing: bad_nodes(&cards),
         }
     }
+
+    /// For the end of a live run, which names its own next step.
+    pub fn after_run(mut self) -> Self {
+        self.notes.retain(|(label, _)| *label != "Next");
+        Self { totals: String::new(), ..self }
+    }
 }
 
 /// The node, the author, the card and the GPU, as far as they tell it from others, and then the file.

@@ -63,7 +63,7 @@ fn options_pick_a_benchmark_set_the_clock_and_spare_the_store() {
 fn without_opencl_it_says_what_to_install() {
     let desk = Desk::new();
     let ran = finish(desk.command("run").env("OCL_ICD_VENDORS", desk.path("")).env_remove("OCL_ICD_FILENAMES"));
-    assert!(ran.code == 2 && ran.err.contains("pocl-opencl-icd"), "{ran:?}");
+    assert!(ran.code == 2 && ran.err.contains("pocl-opencl-icd") && ran.err.contains("RUSTICL_ENABLE"), "{ran:?}");
 }
 
 #[cfg(target_os = "linux")]
@@ -87,4 +87,60 @@ fn a_timer_that_lies_is_corrected_or_replaced() {
         // No core reads 200 GB/s, and no GPU's unit.
         assert!(read.value() < 200e9 * f64::from(read.compute_units().unwrap()), "{}", ran.out);
     }
+}
+
+#[test]
+fn a_sustained_load_ends_with_its_share_and_its_chart() {
+    let Some(desk) = desk_with_opencl() else { return };
+    let ran = desk.ok("run --sustain 3 --out charts");
+    let metrics: Vec<String> = crate::parse(&ran.out).measurements().map(|result| result.metric().to_owned()).collect();
+    assert!(
+        metrics.iter().filter(|metric| *metric == "rate").count() == 3 && metrics.last().unwrap() == "share",
+        "{ran:?}"
+    );
+    assert!(ran.err.contains("After 3 s of checked results") && ran.err.contains("Wrote 1 chart"), "{ran:?}");
+    assert_eq!(desk.run("run --sustain 1").code, 2);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_interrupted_run_keeps_what_it_has_measured() {
+    let Some(desk) = desk_with_opencl() else { return };
+    let stop_after = |seconds: u64| {
+        let mut command = desk.command("run --sustain 3600");
+        let child = command.stdout(std::process::Stdio::piped()).stderr(std::process::Stdio::piped()).spawn().unwrap();
+        std::thread::sleep(std::time::Duration::from_secs(seconds));
+        assert!(
+            std::process::Command::new("sh")
+                .args(["-c", &format!("kill -INT {}", child.id())])
+                .status()
+                .unwrap()
+                .success()
+        );
+        child.wait_with_output().unwrap()
+    };
+    // A busy machine takes longer to start the load.
+    let has_share = |ended: &std::process::Output| String::from_utf8_lossy(&ended.stdout).contains("cause=");
+    let ended = [5, 15, 60].into_iter().map(stop_after).find(has_share).unwrap();
+    assert!(ended.status.success() && String::from_utf8_lossy(&ended.stderr).contains("was interrupted"), "{ended:?}");
+    assert!(desk.array("list --json").iter().any(|record| record["metric"] == "share"));
+}
+
+#[test]
+fn all_devices_run_each_with_its_index_in_one_json_object() {
+    let Some(desk) = desk_with_opencl() else { return };
+    let with_two = |arguments: &str| finish(desk.command(arguments).env("POCL_DEVICES", "pthread pthread"));
+    let devices = with_two("run --list --device all").err.lines().count();
+    let ran = with_two("run --device all --quick -b random --sustain 2 --json");
+    let json: Value = serde_json::from_str(&ran.out).unwrap();
+    for metric in ["number_rate", "share"] {
+        let of_metric = json["measurements"].as_array().unwrap().iter().filter(|result| result["metric"] == metric);
+        let gpus: std::collections::HashSet<&Value> = of_metric.map(|result| &result["gpu_index"]).collect();
+        assert_eq!(gpus.len(), devices, "{ran:?}");
+    }
+    assert!(
+        ran.code == 0
+            && (devices == 1 || ["differs", "are alike", "is the only"].iter().any(|words| ran.err.contains(words))),
+        "{ran:?}"
+    );
 }

@@ -1,0 +1,295 @@
+//! The matrix units. matrix.cl explains the operands.
+
+use anyhow::{Result, bail, ensure};
+use opencl3::program::Program;
+
+use super::{GROUP, LONG_LAUNCH, LiveBenchmark, Load, noise};
+use crate::live::gpu::{Argument, Gpu, Launcher};
+use crate::live::job::{Clock, Job, Work};
+use crate::live::session::Session;
+use crate::record::{Capability, Share, Vendor, units};
+
+/// A compiler may refuse its maker's instructions, which is no fault of the card. So this builds its own programs.
+pub(super) const BENCHMARK: LiveBenchmark =
+    LiveBenchmark { name: "matrixUnits", aliases: &["matrix", "tensor"], source: "", run };
+
+const SOURCE: &str = include_str!("matrix.cl");
+const TILE_WORDS: usize = 512;
+const STEPS: usize = 16;
+const CHAINS: usize = 4;
+/// The work-items of one `wgmma`, and the sums that each of them holds.
+const WARP_GROUP: usize = 128;
+/// AMD's and Intel's manuals do not promise exact sums, so those may be off by this share.
+const INEXACT: f64 = 0.02;
+
+/// The type of the operands. Sums have 32 bits.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Element {
+    name: &'static str,
+    /// How many a word holds.
+    a_word: usize,
+    /// The bits of the exponent and of the fraction, for a float.
+    float_bits: Option<(u32, u32)>,
+    /// The operands are whole numbers up to this, and so is one more.
+    largest: i32,
+    /// The sums stay exact for so many rounds. Hopper keeps only 14 bits of a sum of FP8 products.
+    most_rounds: u32,
+    /// As `wgmma` names the types, and its arguments after the operands.
+    in_ptx: (&'static str, &'static str),
+}
+
+const FP16: Element = Element {
+    name: "fp16",
+    a_word: 2,
+    float_bits: Some((5, 10)),
+    largest: 126,
+    most_rounds: 10_000,
+    in_ptx: ("f32.f16.f16", "1, 1, 1, 0, 0"),
+};
+
+const ELEMENTS: [Element; 4] = [
+    FP16,
+    Element { name: "bf16", float_bits: Some((8, 7)), in_ptx: ("f32.bf16.bf16", FP16.in_ptx.1), ..FP16 },
+    Element { name: "int8", a_word: 4, float_bits: None, in_ptx: ("s32.s8.s8", "1"), ..FP16 },
+    Element {
+        name: "fp8",
+        a_word: 4,
+        float_bits: Some((4, 3)),
+        largest: 14,
+        most_rounds: 480,
+        in_ptx: ("f32.e4m3.e4m3", "1, 1, 1"),
+    },
+];
+
+impl Element {
+    fn bits_of(self, number: i32) -> u32 {
+        let Some((exponent_bits, fraction_bits)) = self.float_bits.filter(|_| number != 0) else {
+            return u32::from(number as u8);
+        };
+        let (size, bias) = (number.unsigned_abs(), (1 << (exponent_bits - 1)) - 1);
+        let fraction = ((size << fraction_bits) >> size.ilog2()) - (1 << fraction_bits);
+        (u32::from(number < 0) << exponent_bits | (bias + size.ilog2())) << fraction_bits | fraction
+    }
+
+    fn pack(self, numbers: impl Iterator<Item = i32>) -> u32 {
+        numbers.enumerate().map(|(at, number)| self.bits_of(number) << (at * 32 / self.a_word)).sum()
+    }
+
+    /// The tiles A, -A and 1 - A, and then B. The numbers in each word of B add up to 1.
+    fn operands(self) -> Vec<u32> {
+        let random = move |index: usize| (noise(index) % (2 * self.largest + 1) as u32) as i32 - self.largest;
+        let of_a = |change: fn(i32) -> i32| {
+            (0..TILE_WORDS)
+                .map(move |word| self.pack((0..self.a_word).map(|at| change(random(word * self.a_word + at)))))
+        };
+        let of_b = (TILE_WORDS..5 * TILE_WORDS).map(|word| {
+            let first = |at: usize| random(word * self.a_word + at / 2);
+            self.pack((0..self.a_word).map(|at| if at % 2 == 0 { first(at) } else { i32::from(at == 1) - first(at) }))
+        });
+        of_a(|a| a).chain(of_a(|a| -a)).chain(of_a(|a| 1 - a)).chain(of_b).collect()
+    }
+}
+
+pub(super) struct Kernel {
+    instruction: String,
+    element: Element,
+    launcher: Launcher,
+    /// The products that one step adds to a sum.
+    depth: usize,
+    sums_an_item: usize,
+    /// A work-item adds up its sums to so many words.
+    words_an_item: usize,
+}
+
+impl Kernel {
+    /// From a name such as `mma_fp16_16_4`.
+    fn named(gpu: &Gpu<'_>, program: &Program, name: &str) -> Option<Result<Self>> {
+        let [instruction, element, depth, words] = name.split('_').collect::<Vec<_>>()[..] else { return None };
+        let element = ELEMENTS.into_iter().find(|own| own.name == element)?;
+        let (depth, words_an_item): (usize, usize) = (depth.parse().ok()?, words.parse().ok()?);
+        Some(gpu.launcher(program, name, GROUP).map(|launcher| Self {
+            instruction: instruction.to_owned(),
+            element,
+            launcher,
+            depth,
+            sums_an_item: CHAINS * words_an_item,
+            words_an_item,
+        }))
+    }
+
+    fn of_hopper(gpu: &Gpu<'_>, element: Element) -> Result<Self> {
+        let (depth, (types, flags)) = (8 * element.a_word, element.in_ptx);
+        let sum_type = &types[..3];
+        let sums: Vec<String> = (0..WARP_GROUP).map(|index| format!("%sum{index}")).collect();
+        let step = |index: usize| {
+            let a = if index + 1 == STEPS { "last" } else { ["plus", "minus"][index % 2] };
+            format!("wgmma.mma_async.sync.aligned.m64n256k{depth}.{types} {{{}}}, %{a}, %b, {flags};\n", sums.join(","))
+        };
+        let text = include_str!("wgmma.ptx")
+            .replace("CLEAR_SUMS", &sums.iter().map(|sum| format!("mov.b32 {sum}, 0;\n")).collect::<String>())
+            .replace(
+                "ADD_UP_SUMS",
+                &sums[1..].iter().map(|sum| format!("add.SUM_TYPE %sum0, %sum0, {sum};\n")).collect::<String>(),
+            )
+            .replace("STEPS", &(0..STEPS).map(step).collect::<String>())
+            .replace("SUM_TYPE", sum_type);
+        let launcher = gpu.launcher(&gpu.build_ptx(&text)?, "multiply", WARP_GROUP)?;
+        ensure!(launcher.group == WARP_GROUP, "the driver does not run {WARP_GROUP} work-items together");
+        Ok(Self {
+            instruction: "wgmma".to_owned(),
+            element,
+            launcher,
+            depth,
+            sums_an_item: WARP_GROUP,
+            words_an_item: 1,
+        })
+    }
+
+    pub fn name(&self) -> String {
+        format!("{}_{}", self.instruction, self.element.name)
+    }
+
+    pub fn drive<T>(
+        &self,
+        session: &mut Session<'_>,
+        drive: impl FnOnce(&mut Session<'_>, &Load<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let operands = session.gpu.buffer_with(&self.element.operands())?;
+        let job = Job {
+            launcher: &self.launcher,
+            arguments: &[Argument::Buffer(&operands)],
+            most: Work { groups: session.groups(24), rounds: self.element.most_rounds },
+            output_words_a_group: self.launcher.group * self.words_an_item,
+            clock: Clock::FromStopwatch,
+        };
+        let is_exact = self.element.float_bits.is_none() || session.gpu.info.capability().is_some();
+        let check = |work: Work, words: &[u32]| {
+            let gain_a_round = self.depth / self.element.a_word * self.sums_an_item / self.words_an_item;
+            let expected = gain_a_round as f64 * f64::from(work.rounds);
+            let number = |word: u32| self.element.float_bits.map_or(f64::from(word), |_| f32::from_bits(word).into());
+            let is_right =
+                |word: &u32| (number(*word) - expected).abs() <= if is_exact { 0.0 } else { INEXACT * expected };
+            if let Some(index) = words.iter().position(|word| !is_right(word)) {
+                bail!("element {index} is {} where the host gets {expected}", number(words[index]));
+            }
+            let sums = work.groups * self.launcher.group * self.sums_an_item;
+            Ok((sums * STEPS * self.depth * 2) as f64 * f64::from(work.rounds))
+        };
+        drive(session, &Load { job, check: &check })
+    }
+}
+
+fn has_wgmma(gpu: &Gpu<'_>) -> bool {
+    gpu.info.capability() == Some(Capability(9, 0))
+}
+
+/// The kernels that the source has for this device, or why it has none.
+fn kernels(gpu: &Gpu<'_>, source: &str) -> Result<Vec<Kernel>> {
+    let spec = &gpu.info.spec;
+    // The GTX 16 series takes the instruction, and works it out on its cores.
+    ensure!(spec.matrix_share != Some(Share(0.0)), "the device has no matrix units");
+    let program =
+        gpu.build(source).map_err(|log| log.context("the driver's compiler refuses the matrix instructions"))?;
+    let names = program.kernel_names().split(';');
+    let mut kernels: Vec<Kernel> =
+        names.filter_map(|name| Kernel::named(gpu, &program, name)).collect::<Result<_>>()?;
+    kernels.sort_by_key(|kernel| ELEMENTS.iter().position(|element| *element == kernel.element));
+    match spec.vendor {
+        _ if !kernels.is_empty() => Ok(kernels),
+        _ if spec.architecture.is_some() && !spec.has_matrix_units() => bail!("the device has no matrix units"),
+        _ if gpu.info.is_cpu => bail!("a CPU's driver offers no matrix instructions"),
+        Vendor::Nvidia => bail!("agg reaches the matrix units from Turing on, and only with NVIDIA's own driver"),
+        Vendor::Amd => bail!(
+            "the driver offers no matrix instructions that agg knows; ROCm does for RDNA 3 and 4, and for CDNA 1 to 3"
+        ),
+        Vendor::Intel => bail!("the driver lacks cl_intel_subgroup_matrix_multiply_accumulate"),
+        _ => bail!("the driver offers no matrix instructions"),
+    }
+}
+
+pub(super) fn heaviest(gpu: &Gpu<'_>) -> Option<Kernel> {
+    let of_hopper = has_wgmma(gpu).then(|| Kernel::of_hopper(gpu, FP16).ok()).flatten();
+    of_hopper.or_else(|| kernels(gpu, SOURCE).ok()?.into_iter().find(|kernel| kernel.element == FP16))
+}
+
+fn test_name(element: Element) -> String {
+    format!("{} type={}", if element.float_bits.is_some() { "flops" } else { "iops" }, element.name)
+}
+
+fn measure(session: &mut Session<'_>, kernel: &Kernel) {
+    let unit = if kernel.element.float_bits.is_some() { &units::GFLOP_S } else { &units::GOP_S };
+    session.report(&format!("{} instruction={}", test_name(kernel.element), kernel.instruction), unit, |session| {
+        kernel.drive(session, |session, load| load.time(session, LONG_LAUNCH))
+    });
+}
+
+fn run(session: &mut Session<'_>, _: &Program) -> Result<()> {
+    let gpu = session.gpu;
+    let kernels = match kernels(gpu, SOURCE) {
+        Ok(kernels) => kernels,
+        Err(reason) => {
+            session.skip("all", &format!("{reason:#}"));
+            return Ok(());
+        }
+    };
+    kernels.iter().for_each(|kernel| measure(session, kernel));
+    for element in ELEMENTS {
+        match has_wgmma(gpu).then(|| Kernel::of_hopper(gpu, element)) {
+            Some(Ok(kernel)) => measure(session, &kernel),
+            Some(Err(reason)) => {
+                session.skip(&format!("{} instruction=wgmma", test_name(element)), &format!("{reason:#}"))
+            }
+            None if kernels.iter().any(|kernel| kernel.element == element) => {}
+            None => session.skip(&test_name(element), "agg has no instruction for this type on this device and driver"),
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::live::tests::with_session;
+
+    /// Matrix units in plain C, one word deep. Each type is decoded here in another way than the host encodes it.
+    const EMULATION: &str = r"
+        #define ATTRIBUTES
+        float fp8(uint bits) { return (bits & 127 ? ldexp(8.0f + (bits & 7), (int)(bits >> 3 & 15) - 10) : 0) * (bits & 128 ? -1 : 1); }
+        float4 of_fp16(uint word) { return (float4)(vload_half2(0, (const half *)&word), 0, 0); }
+        float4 of_bf16(uint word) { return (float4)(as_float(word << 16), as_float(word & 0xffff0000u), 0, 0); }
+        float4 of_fp8(uint word) { return (float4)(fp8(word), fp8(word >> 8), fp8(word >> 16), fp8(word >> 24)); }
+        float4 of_int8(uint word) { return convert_float4(as_char4(word)); }
+        #define EMULATE(type, depth, Sum) \
+            Sum##2 step_##type(uint a, uint b, Sum##2 sums) { return sums + (Sum)dot(of_##type(a), of_##type(b)); } \
+            MATRIX(plain, type, depth, Sum, 2, uint, uint, 64, step_##type)
+        EMULATE(fp16, 2, float) EMULATE(bf16, 2, float) EMULATE(int8, 4, int) EMULATE(fp8, 4, float)";
+
+    /// For each type, whether it passes its check when the source is changed so.
+    fn passes(from: &str, to: &str) -> Option<Vec<bool>> {
+        with_session(|session| {
+            let source = [SOURCE, EMULATION].concat().replace(from, to);
+            let mut all = kernels(session.gpu, &source).unwrap();
+            all.retain(|kernel| kernel.instruction == "plain");
+            all.iter()
+                .map(|kernel| kernel.drive(session, |session, load| load.time(session, LONG_LAUNCH)).is_ok())
+                .collect()
+        })
+    }
+
+    #[test]
+    fn right_products_pass_the_check_and_wrong_ones_do_not() {
+        let Some(as_written) = passes("", "") else { return };
+        assert_eq!(as_written, [true; 4]);
+        assert_eq!(passes("round < rounds", "round < rounds / 2").unwrap(), [false; 4]);
+        assert_eq!(passes("dot(of_##type(a),", "dot(fabs(of_##type(a)),").unwrap(), [false; 4]);
+    }
+
+    #[test]
+    fn the_operands_vary() {
+        for element in ELEMENTS {
+            let words = element.operands();
+            let distinct: std::collections::HashSet<u32> = words.iter().copied().collect();
+            assert!(distinct.len() > words.len() / 3, "{element:?}");
+        }
+    }
+}
