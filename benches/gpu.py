@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
 """Runs `agg run` five times and clpeak once on the default GPU, and prints the table of docs/performance.md.
 
-Usage: benches/gpu.py [--agg PATH] [--clpeak PATH] [--out DIR]
+Usage: benches/gpu.py [--agg PATH] [--clpeak COMMAND] [--out DIR]
 The raw outputs go to DIR. The kernel caches are switched off, so every time includes compiling.
 """
 import argparse
 import json
 import os
+import shlex
 import statistics
 import subprocess
 import time
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 Record = dict[str, Any]
+Params = dict[str, str]
 RUNS = 5
 COLD = {**os.environ, "CUDA_CACHE_DISABLE": "1", "POCL_KERNEL_CACHE": "0"}
 
@@ -29,9 +31,28 @@ def judged(agg: str, log: Path) -> list[Record]:
     return json.loads(subprocess.run([agg, "check", "--json", str(log)], stdout=subprocess.PIPE).stdout)
 
 
-def best(results: list[Record], metric: str, key: str, start: str) -> Record:
-    fits = [r for r in results if r["metric"] == metric and str(r["params"].get(key)).startswith(start)]
-    return max((r for r in fits if not r["params"].get("fast24")), key=lambda r: r["value"])
+def best(results: list[Record], metric: str, wanted: Params) -> Record | None:
+    """The highest result whose parameters start with those wanted."""
+    fits = [r for r in results if r["metric"] == metric and not r["params"].get("fast24")
+            and all(str(r["params"].get(key)).startswith(start) for key, start in wanted.items())]
+    return max(fits, key=lambda r: r["value"], default=None)
+
+
+def exactly(results: list[Record], metric: str, level: str) -> Record | None:
+    return next((r for r in results if r["metric"] == metric and r["params"].get("level") == level), None)
+
+
+def print_row(name: str, results: list[Record | None], peer: Record | None = None) -> None:
+    found = [r for r in results if r]
+    if not found:
+        return
+    is_latency = found[0]["unit"] == "ns"
+    values = [r["value"] * r["clock_mhz"] * 1e6 if is_latency else r["value"] / 1e9 for r in found]
+    middle, unit = statistics.median(values), "clocks" if is_latency else found[0]["unit"]
+    share = f"{statistics.median(r['percent_of_limit'] for r in found):.1f}%" if found[0]["limit"] else ""
+    clock = statistics.median(r["clock_mhz"] for r in found)
+    against = f"{peer['value'] / 1e9:,.1f} | {middle / (peer['value'] / 1e9):.3f}" if peer else " | "
+    print(f"| {name} | {middle:,.1f} {unit} | {clock:.0f} | {share} | {(max(values) - min(values)) / middle:.2%} | {against} |")
 
 
 def main() -> None:
@@ -44,29 +65,31 @@ def main() -> None:
 
     logs = [args.out / f"agg-{run}.txt" for run in range(RUNS)]
     seconds = [timed([args.agg, "run", "--no-store"], log) for log in logs]
-    peer_seconds = timed([args.clpeak], args.out / "clpeak.txt")
+    peer_seconds = timed(shlex.split(args.clpeak), args.out / "clpeak.txt")
     runs = [judged(args.agg, log) for log in logs]
     device = runs[0][0]["device"]
     peer = [r for r in judged(args.agg, args.out / "clpeak.txt") if r["device"] == device]
 
-    tests = [(f"LDS {way}, width {width}", f"linear_{way}", "vector", width, None) for way in ("read", "write") for width in "124"]
-    tests += [("global read", "global_bandwidth", "type", "float", ("global_bandwidth", "type", "float"))]
-    tests += [(name, metric, "type", kind, (metric, "type", kind))
-              for name, metric, kind in (("FP32", "flops", "float"), ("FP64", "flops", "double"), ("integer", "iops", "int"))]
-    tests += [(f"pinned {way}", way, "memory", "pinned", ("transfer", "call", call))
-              for way, call in (("h2d", "enqueueWriteBuffer"), ("d2h", "enqueueReadBuffer"))]
+    def row(name: str, metric: str, wanted: Params, of_peer: Record | None = None) -> None:
+        print_row(name, [best(run, metric, wanted) for run in runs], of_peer)
 
-    print(f"{device}, driver {runs[0][0]['driver']}, {runs[0][0]['clock_mhz']} MHz\n")
-    print("| test | median of five | of the limit | range of five | clpeak | agg / clpeak |\n|---|---:|---:|---:|---:|---:|")
-    for name, metric, key, start, peer_test in tests:
-        results = [best(run, metric, key, start) for run in runs]
-        values = [r["value"] / 1e9 for r in results]
-        middle = statistics.median(values)
-        share = f"{statistics.median(r['percent_of_limit'] for r in results):.1f}%" if results[0]["limit"] else ""
-        other = best(peer, *peer_test)["value"] / 1e9 if peer_test else None
-        against = f"{other:,.1f} | {middle / other:.3f}" if other else " | "
-        print(f"| {name} | {middle:,.1f} {results[0]['unit']} | {share} | {(max(values) - min(values)) / middle:.2%} | {against} |")
-    print(f"| whole suite | {statistics.median(seconds):.1f} s | | {min(seconds):.1f} to {max(seconds):.1f} s | {peer_seconds:.1f} s | |")
+    print(f"{device}, driver {runs[0][0]['driver']}\n")
+    print("| test | median of five | MHz | of the limit | range of five | clpeak | agg / clpeak |\n|---|" + "---:|" * 6)
+    for way in ("read", "write"):
+        row(f"LDS {way}, width 2", f"linear_{way}", {"vector": "2"})
+    for name, metric, kind in (("global read", "global_bandwidth", "float"), ("FP32", "flops", "float"),
+                               ("FP64", "flops", "double"), ("FP16 vector", "flops", "half"), ("integer", "iops", "int")):
+        plain = [[r for r in run if r["benchmark"] == "clpeak"] for run in runs]
+        print_row(name, [best(run, metric, {"type": kind}) for run in plain], best(peer, metric, {"type": kind}))
+    for instruction in ("mma", "wgmma", "wmma", "mfma", "dpas"):
+        for metric, kind in (("flops", "fp16"), ("flops", "bf16"), ("iops", "int8"), ("flops", "fp8")):
+            row(f"matrix {kind.upper()}, `{instruction}`", metric, {"type": kind, "instruction": instruction})
+    for metric in ("read", "latency"):
+        for level in ("L1", "L2", "L2far", "L3", "DRAM"):
+            print_row(f"{level} {metric}", [exactly(run, f"level_{metric}", level) for run in runs])
+    for way, call in (("h2d", "enqueueWriteBuffer"), ("d2h", "enqueueReadBuffer")):
+        row(f"pinned {way}", way, {"memory": "pinned"}, best(peer, "transfer", {"call": call}))
+    print(f"| whole suite | {statistics.median(seconds):.1f} s | | | {min(seconds):.1f} to {max(seconds):.1f} s | {peer_seconds:.1f} s | |")
 
 
 if __name__ == "__main__":
