@@ -1,30 +1,37 @@
-//! Lets Ctrl-C end a long job with what it has done so far.
+//! Lets Ctrl-C, or a batch system's request to stop, end a long job with what it has done so far.
 
-use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::time::UNIX_EPOCH;
 
 /// `timeout` sends its signal twice. One that comes this much later ends agg at once, in case the driver hangs.
-const GRACE: Duration = Duration::from_secs(1);
-/// What a shell reports for a program that Ctrl-C has ended.
-const INTERRUPTED: i32 = 130;
+const GRACE_MILLISECONDS: u64 = 1000;
 
-pub(super) struct Interrupt(Arc<OnceLock<Instant>>);
+/// In milliseconds of the system's clock, or zero.
+static ASKED_AT: AtomicU64 = AtomicU64::new(0);
+
+extern "C" fn on_signal(signal: libc::c_int) {
+    let now = UNIX_EPOCH.elapsed().map_or(1, |since| since.as_millis() as u64);
+    if ASKED_AT.compare_exchange(0, now, SeqCst, SeqCst).is_err_and(|first| now > first + GRACE_MILLISECONDS) {
+        // SAFETY: a handler may call `_exit`. The status is the one that shells give for a signal.
+        unsafe { libc::_exit(128 + signal) }
+    }
+}
+
+pub(super) struct Interrupt(());
 
 impl Interrupt {
-    /// To be called once the OpenCL drivers are loaded, since their compilers set handlers that end the process.
+    /// To be called once the OpenCL drivers are loaded. Their compilers set handlers that end the process, so those have
+    /// to be replaced, and not called in turn as the crates for signals would.
     pub fn catch() -> Self {
-        let asked = Arc::new(OnceLock::new());
-        let of_handler = Arc::clone(&asked);
-        // A process gets only one such handler, so a second run in it goes without.
-        _ = ctrlc::set_handler(move || {
-            if of_handler.get_or_init(Instant::now).elapsed() > GRACE {
-                std::process::exit(INTERRUPTED);
-            }
-        });
-        Self(asked)
+        ASKED_AT.store(0, SeqCst);
+        for signal in [libc::SIGINT, libc::SIGTERM] {
+            // SAFETY: the handler only reads the clock, sets an atomic and exits.
+            unsafe { libc::signal(signal, on_signal as *const () as libc::sighandler_t) };
+        }
+        Self(())
     }
 
     pub fn is_asked(&self) -> bool {
-        self.0.get().is_some()
+        ASKED_AT.load(SeqCst) != 0
     }
 }

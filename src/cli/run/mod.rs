@@ -64,11 +64,12 @@ fn benchmark(wanted: &str) -> Result<&'static str, String> {
     let is_wanted = |benchmark: &LiveBenchmark| {
         benchmark.aliases.iter().chain([&benchmark.name]).any(|name| name.eq_ignore_ascii_case(wanted))
     };
-    BENCHMARKS
-        .into_iter()
-        .find(is_wanted)
-        .map(|benchmark| benchmark.name)
-        .ok_or_else(|| format!("there are: {}", BENCHMARKS.map(|benchmark| benchmark.name).join(", ")))
+    BENCHMARKS.into_iter().find(is_wanted).map(|benchmark| benchmark.name).ok_or_else(|| {
+        format!(
+            "there are: {}; a sustained load is --sustain SECONDS",
+            BENCHMARKS.map(|benchmark| benchmark.name).join(", ")
+        )
+    })
 }
 
 /// One GPU after the other, since their copies share the host. Under a sustained load they share power and air too, as

@@ -112,7 +112,7 @@ fn an_interrupted_run_keeps_what_it_has_measured() {
         std::thread::sleep(std::time::Duration::from_secs(seconds));
         assert!(
             std::process::Command::new("sh")
-                .args(["-c", &format!("kill -INT {}", child.id())])
+                .args(["-c", &format!("kill -TERM {}", child.id())])
                 .status()
                 .unwrap()
                 .success()
