@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::record::{Better, Measurement, Parsed, Repeats, Role, median};
+use crate::record::{Better, Measurement, Parsed, Repeats, median};
 
 /// Healthy cards of one model differ by less, even where their power limit sets the clock.
 const DIFFERS: f64 = 0.1;
@@ -15,12 +15,13 @@ type ByGpu<'p> = BTreeMap<u16, Vec<Measurement<'p>>>;
 fn is_steady(result: &Measurement<'_>) -> bool {
     result.figure.better == Better::Higher
         && result.figure.expectation.repeats > Repeats::Loosely
+        && result.figure.spread_percent.is_none_or(|spread| f64::from(spread) < 100.0 * DIFFERS / 2.0)
         && !result.test().is_on_curve()
         && result.test().is_large() != Some(false)
 }
 
 fn test_name(result: Measurement<'_>) -> String {
-    let params = result.test().params_without(|role| matches!(role, Role::ProblemSize { .. }));
+    let params = result.test().settings();
     format!("{} {} {}", result.benchmark(), result.metric(), params.as_str().replace(';', " ")).trim_end().to_owned()
 }
 

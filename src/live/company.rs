@@ -45,11 +45,11 @@ impl Company {
         self.waits.extend(wait);
     }
 
-    /// The second longest wait, if it is long. One alone may be the host's doing.
+    /// The wait that a tenth of all reach, and at least two, if it is long. A few may be the host's doing.
     fn long_wait(&self) -> Option<Duration> {
         let mut waits = self.waits.clone();
         waits.sort();
-        let wait = *waits.iter().nth_back(1)?;
+        let wait = *waits.iter().nth_back((waits.len() / 10).max(1))?;
         (wait > LONG_WAIT && (self.launches_quickly || wait > SPREAD * waits[0])).then_some(wait)
     }
 
@@ -110,5 +110,6 @@ mod tests {
         assert_eq!(seen(&[0], &[1, 2], &[7, 7], true), "idle (the driver lists 1)");
         assert_eq!(seen(&[100, 100, 3], &[0, 1], &[7, 2000, 7], true), "none seen");
         assert_eq!(seen(&[], &[], &[700, 900, 800], false), "not reported by the driver");
+        assert_eq!(seen(&[0], &[0, 1], &[&[7; 600][..], &[900; 3]].concat(), true), "none seen");
     }
 }

@@ -79,6 +79,8 @@ pub(super) fn levels(points: &[Point], is_nvidia: bool) -> Vec<Level<'_>> {
             // The L2 of the largest chips has two halves, and a unit is nearer to one of them.
             Some("L2") if is_nvidia => FAR_L2.to_owned(),
             Some(_) if is_nvidia && (last.bytes <= LARGEST_L1 || levels.len() > 1) => continue,
+            // No device has more caches, so a further step is noise.
+            _ if levels.len() == 4 => continue,
             _ => format!("L{}", levels.len() + 1),
         };
         // A faster cache helps with the smaller buffers of a plateau. The first has none above it.

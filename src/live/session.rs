@@ -40,6 +40,8 @@ pub(super) struct Session<'g> {
     pub is_quick: bool,
     /// How long a figure is sampled for while its samples do not agree.
     pub patience: Duration,
+    /// How long each kernel runs before its samples are taken.
+    pub settling: Duration,
     pub benchmark: &'static str,
     pub lines: Vec<TranscriptLine>,
     /// What the run has found out beyond its figures, in sentences.
@@ -56,6 +58,7 @@ impl<'g> Session<'g> {
             gpu,
             is_quick,
             patience: Duration::from_millis(if is_quick { 0 } else { 100 }),
+            settling: Duration::ZERO,
             benchmark: "",
             lines: Vec::new(),
             conclusions: Vec::new(),
@@ -135,8 +138,9 @@ impl<'g> Session<'g> {
 
     /// An idle GPU takes a while to reach its clock, and a mean of its clock takes longer to follow.
     fn warm_up(&mut self, job: &Job<'_>, work: Work, output: &Output) -> Result<()> {
-        let (start, length) = (Instant::now(), if self.monitor.averages_clock() { 1000 } else { 200 });
-        while !self.is_warm && self.gpu.info.is_gpu && start.elapsed() < Duration::from_millis(length) {
+        let from_idle = Duration::from_millis(if self.monitor.averages_clock() { 1000 } else { 200 });
+        let (start, length) = (Instant::now(), if self.is_warm { self.settling } else { self.settling.max(from_idle) });
+        while self.gpu.info.is_gpu && start.elapsed() < length {
             self.watch(&job.launch(&self.gpu.queue, work, output)?)?;
         }
         self.is_warm = true;

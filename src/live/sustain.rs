@@ -44,7 +44,13 @@ fn median_of(seconds: &[Second], reading: impl Fn(&Second) -> Option<f64>) -> Op
 }
 
 fn worst_throttle(seconds: &[Second]) -> Option<Throttle> {
-    seconds.iter().filter_map(|second| second.throttle).max()
+    lasting(seconds.iter().map(|second| second.throttle).collect())
+}
+
+/// The worst reason, with those above it, that a quarter of the readings have. A driver may flag one for a moment.
+fn lasting(mut readings: Vec<Option<Throttle>>) -> Option<Throttle> {
+    readings.sort_unstable();
+    *readings.iter().nth_back(readings.len() / 4)?
 }
 
 /// `goes_on` is told each second's rate in words, and says whether to go on.
@@ -79,7 +85,7 @@ fn each_second(session: &mut Session<'_>, load: &Load<'_>, mut goes_on: impl FnM
     let work = job.size(gpu, &outputs[0], LONG_LAUNCH)?;
     let start = Instant::now();
     for end in (1..).map(Duration::from_secs) {
-        let (mut under_way, mut samples, mut throttle) = (VecDeque::new(), Samples(Vec::new()), None);
+        let (mut under_way, mut samples, mut throttles) = (VecDeque::new(), Samples(Vec::new()), Vec::new());
         let mut free = Vec::from_iter(&outputs);
         while samples.0.is_empty() || !under_way.is_empty() || start.elapsed() < end {
             while let Some(output) = free.pop_if(|_| samples.0.is_empty() || start.elapsed() < end) {
@@ -94,7 +100,7 @@ fn each_second(session: &mut Session<'_>, load: &Load<'_>, mut goes_on: impl FnM
             let seconds = command.elapsed()?.as_secs_f64();
             let operations = (load.check)(work, &reader.fetch(&output.results, 0, job.output_words(work))?)?;
             let sensors = session.monitor.sensors.as_deref();
-            throttle = throttle.max(sensors.and_then(|sensors| sensors.throttling()?.into_iter().max()));
+            throttles.push(sensors.and_then(|sensors| sensors.throttling()?.into_iter().max()));
             // Under a steady load a mean clock is the true one too, once the idle time before the run has left it.
             let is_settled = !session.monitor.averages_clock() || end.as_secs() > 1;
             let of_driver = || Some((sensors.filter(|_| is_settled)?.clock()?, ClockSource::Driver));
@@ -103,14 +109,16 @@ fn each_second(session: &mut Session<'_>, load: &Load<'_>, mut goes_on: impl FnM
             free.push(output);
         }
         let sensors = session.monitor.sensors.as_deref();
+        let throttle = lasting(throttles);
         let second = Second {
             rate: Sample { value: samples.median(), clock: samples.clock() },
             power: sensors.and_then(|sensors| sensors.power()),
             temperature: sensors.and_then(|sensors| sensors.temperature()),
             throttle,
         };
-        session.monitor.watch_kernel();
-        session.monitor.throttling.iter_mut().for_each(|causes| causes.extend(throttle));
+        if sensors.and_then(|sensors| sensors.throttling()).is_some() {
+            session.monitor.throttling.get_or_insert_default().extend(throttle);
+        }
         session.look_for_company();
         if !goes_on(second) {
             break;
@@ -184,6 +192,7 @@ fn conclude(session: &mut Session<'_>, kernel: &str, seconds: &[Second]) {
         ("none", None) => String::new(),
         ("lower clock", _) => format!("{clocks} The driver gives no reason."),
         ("unknown", _) => " Nothing that the driver reports explains the fall.".to_owned(),
+        ("another program", _) => " The cause of the fall: another program.".to_owned(),
         _ => format!("{clocks} The cause of the fall: {cause}."),
     };
     session.conclusions.push(format!(
@@ -218,6 +227,13 @@ mod tests {
         assert_eq!(cause(90.0, Some(1800.0), None, false), "lower clock");
         assert_eq!(cause(50.0, Some(1990.0), power, false), "unknown");
         assert_eq!(cause(50.0, None, None, false), "unknown");
+    }
+
+    #[test]
+    fn a_reason_that_shows_for_a_moment_is_not_the_cause() {
+        let (power, heat) = (Some(Throttle::PowerLimit), Some(Throttle::Temperature));
+        assert_eq!(lasting([vec![power; 59], vec![heat]].concat()), power);
+        assert_eq!(lasting([vec![power; 40], vec![heat; 20]].concat()), heat);
     }
 
     #[test]

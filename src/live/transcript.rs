@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
+use super::Info;
 use super::samples::{ClockSource, Samples};
 use super::session::{Session, TestOutcome};
-use super::{Info, sustain};
 use crate::record::{Id, Megahertz, Unit, printable, shortened, units};
 
 /// A clock that moves by less keeps its line.
@@ -123,10 +123,9 @@ pub(super) fn write(session: &Session<'_>, given_clock: Option<Megahertz>, gpu_i
             }
             _ => {}
         }
-        let width = if benchmark == sustain::BENCHMARK { 72 } else { 56 };
         _ = writeln!(
             text,
-            "{:<width$}: {}",
+            "{:<55} : {}",
             format!("{benchmark} {}", line.test),
             outcome_words(&line.outcome, given_clock)
         );

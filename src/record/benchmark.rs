@@ -1,5 +1,7 @@
 //! What a benchmark's figures mean. Each tool fills this in beside its reader, and all other code asks it.
 
+use std::borrow::Cow;
+
 use super::{Bound, Dimension, Expectation, GeneralShare, Params, Spec, Unit, named};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +53,8 @@ pub(crate) enum Role {
     Elapsed,
     /// As `Identity`: the cache, or the memory, that a plateau of a curve against the buffer's size shows.
     Level,
+    /// What the run has found beside the figure, such as a cache's size. Figures that differ in it are one test.
+    Finding,
     /// A size that the tool picks to suit the card. Runs whose sizes differ by at most this factor can be compared.
     ProblemSize { tolerance: f64 },
     /// As `Workload`, for the number of hosts that a run spans.
@@ -68,7 +72,9 @@ pub(crate) enum Role {
 impl Role {
     /// Whether an overview shows one figure for all its values.
     pub fn is_swept(self) -> bool {
-        self.is_end() || self.size_tolerance().is_some() || matches!(self, Self::GpuCount | Self::Width { .. })
+        self.is_end()
+            || self.size_tolerance().is_some()
+            || matches!(self, Self::GpuCount | Self::Finding | Self::Width { .. })
     }
 
     pub fn has_own_lines(self) -> bool {
@@ -167,7 +173,7 @@ pub(crate) struct Headlines {
     pub order: Vec<String>,
     /// How the figure of a column is picked among its candidates, in words.
     pub method: Option<&'static str>,
-    /// Each kernel runs at a clock of its own, so a card's figures share a line whatever their clocks.
+    /// Each kernel runs at a clock of its own, so a card's runs are pooled whatever their clocks.
     pub spans_clocks: bool,
     /// A column shows the best figure at any transfer size, and not the one at the largest.
     pub takes_best_size: bool,
@@ -274,6 +280,14 @@ impl<'a> Test<'a> {
     pub fn params_without(self, is_dropped: impl Fn(Role) -> bool) -> Params {
         let kept = self.params.pairs().filter(|(name, _)| !is_dropped(self.benchmark.role(name)));
         kept.fold(Params::NONE, |params, (name, value)| params.with(name, value))
+    }
+
+    /// The parameters that make it the test that it is.
+    pub fn settings(self) -> Cow<'a, Params> {
+        match self.value(Role::Finding) {
+            Some(_) => Cow::Owned(self.params_without(|role| role == Role::Finding)),
+            None => Cow::Borrowed(self.params),
+        }
     }
 
     /// A point of a curve is drawn. It is judged, compared and followed only through the figures that sum its curve up.

@@ -1,5 +1,7 @@
 //! The matrix units. matrix.cl explains the operands.
 
+use std::time::Duration;
+
 use anyhow::{Result, bail, ensure};
 use opencl3::program::Program;
 
@@ -21,6 +23,8 @@ const CHAINS: usize = 4;
 const WARP_GROUP: usize = 128;
 /// AMD's and Intel's manuals do not promise exact sums, so those may be off by this share.
 const INEXACT: f64 = 0.02;
+/// A card takes this long to lower its clock to its power limit. Before that, it is faster than it can stay.
+const SETTLING: Duration = Duration::from_millis(300);
 
 /// The type of the operands. Sums have 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -218,9 +222,11 @@ fn test_name(element: Element) -> String {
 
 fn measure(session: &mut Session<'_>, kernel: &Kernel) {
     let unit = if kernel.element.float_bits.is_some() { &units::GFLOP_S } else { &units::GOP_S };
+    session.settling = if session.is_quick { Duration::ZERO } else { SETTLING };
     session.report(&format!("{} instruction={}", test_name(kernel.element), kernel.instruction), unit, |session| {
         kernel.drive(session, |session, load| load.time(session, LONG_LAUNCH))
     });
+    session.settling = Duration::ZERO;
 }
 
 fn run(session: &mut Session<'_>, _: &Program) -> Result<()> {
