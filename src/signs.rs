@@ -67,6 +67,9 @@ fn unused_card(document: &ReadDocument, unwrapped: &Unwrapped<'_>, catalog: &Cat
         return None;
     }
     let lines = (0..).map(Row).zip(unwrapped.text.lines().take(LONGEST_QUESTION)).filter(|(_, line)| line.len() < 2000);
+    // A tool's own words, such as the name of a cache, are no mention.
+    let of_figures: foldhash::HashSet<Row> = document.parsed.figures.iter().map(|figure| figure.row).collect();
+    let lines = lines.filter(|(row, _)| !of_figures.contains(row));
     let mut cards = lines.flat_map(|(row, line)| catalog.mentions(line).into_iter().map(move |mention| (row, mention)));
     let (row, card) = cards.find(|(_, mention)| {
         let spec = &mention.identity.spec;

@@ -124,6 +124,7 @@ fn common_spec(models: &[Arc<Model>]) -> Spec {
         is_cpu: models.iter().any(|model| model.spec.is_cpu),
         is_integrated: models.iter().any(|model| model.spec.is_integrated),
         is_mobile: !models.is_empty() && models.iter().all(|model| model.spec.is_mobile),
+        is_geforce: models.iter().any(|model| model.spec.is_geforce),
         architecture: agreed(models, |model| model.spec.architecture),
         year: models.iter().filter_map(|model| model.spec.year).min(),
         units: agreed(models, |model| model.spec.units),

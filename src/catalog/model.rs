@@ -119,6 +119,7 @@ impl ModelRow {
             is_cpu: self.kind.eq_ignore_ascii_case("cpu"),
             is_integrated: self.kind.eq_ignore_ascii_case("integrated"),
             is_mobile: size_range.is_some() || is_laptop_name(&self.name),
+            is_geforce: self.name.starts_with("GeForce"),
             architecture,
             year: self.year,
             units,

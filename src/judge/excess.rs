@@ -48,6 +48,7 @@ pub(super) fn explain(record: Record<'_>, share: f64) -> (Verdict, Explanation) 
     }
     match (record.bound(), setup.clock, deferred) {
         (Bound::Broadcast, ..) => (Verdict::Normal, Explanation::Broadcast),
+        (Bound::FirstSeconds, ..) => (Verdict::Normal, Explanation::AtLimit),
         (Bound::Cache, ..) => (AboveReference, Explanation::FitsCache),
         (Bound::Dram | Bound::DramCopy, ..) if share > 1.25 && may_fit_cache => {
             (AboveReference, Explanation::FitsCache)

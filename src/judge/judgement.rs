@@ -1,7 +1,7 @@
 //! What a check says about one figure, and why. `render` puts it into words.
 
 use super::clue::{Cause, Clue};
-use crate::record::{Bus, Listing, ListingFault, Megahertz, Part, Record, Sign, UnitCount, named};
+use crate::record::{Bound, Bus, Listing, ListingFault, Megahertz, Part, Record, Sign, UnitCount, named};
 
 /// From the worst to the least telling.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -110,6 +110,11 @@ pub(crate) enum Reason<'a> {
     BelowTwin(Record<'a>),
     /// The card shows fewer units than its model has, and the figure is in step with that.
     FewerUnits,
+    /// The clock that was measured under load is too low, and the figure is in step with it.
+    LowClock {
+        measured: Megahertz,
+        reference: Megahertz,
+    },
     /// The model lies partly in the host's memory.
     Offloaded,
     /// The figure is this share of what the network's ports carry, in bytes a second. Their count may be unknown.
@@ -351,7 +356,11 @@ impl<'a> Judgement<'a> {
         let is_past_limit = self.verdict == Verdict::AboveReference
             && !self.is_of_cache()
             && self.record().is_some_and(|record| record.result.figure.expectation.share.is_some());
-        !self.is_alarm() && (is_at_limit || is_past_limit || (self.verdict == Verdict::Normal && self.usual.is_some()))
+        // A slow card may hold its rate as well as a fast one.
+        let is_of_speed = self.record().is_none_or(|record| record.bound() != Bound::FirstSeconds);
+        !self.is_alarm()
+            && is_of_speed
+            && (is_at_limit || is_past_limit || (self.verdict == Verdict::Normal && self.usual.is_some()))
     }
 
     pub fn record(&self) -> Option<Record<'a>> {

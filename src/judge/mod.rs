@@ -2,6 +2,7 @@
 
 mod baseline;
 mod causes;
+mod clocks;
 mod clue;
 mod collectives;
 mod excess;

@@ -27,14 +27,15 @@ pub(super) fn is_comparable(record: Record<'_>) -> bool {
 
 /// The same for one metric with the very same parameters.
 pub(super) fn exact_test(record: Record<'_>) -> Id {
-    record.result.metric_key().and_any_case(record.result.figure.params.as_str())
+    record.result.metric_key().and_any_case(record.result.test().settings().as_str())
 }
 
 /// The same for results that can stand in for each other on one card: those of any pair of GPUs, and any large size.
 pub(super) fn test_key(record: Record<'_>) -> Id {
     let test = record.result.test();
     let is_large = test.is_large() == Some(true);
-    let params = test.params_without(|role| role.is_end() || (is_large && role == Role::TransferSize));
+    let params =
+        test.params_without(|role| role.is_end() || role == Role::Finding || (is_large && role == Role::TransferSize));
     let is_within_gpu = test.value(Role::From) == test.value(Role::To);
     record.result.metric_key().and_any_case(params.as_str()).and(record.bound().name()).and([u8::from(is_within_gpu)])
 }

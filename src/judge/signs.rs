@@ -61,7 +61,7 @@ fn weigh(sign: &Sign, listed: Option<&Spec>) -> Option<(Weight, Part, Option<Cau
     let spec = sign.gpu.spec.as_deref().or(listed).copied().unwrap_or_default();
     let is_inactive = matches!(sign.fact, Fact::Nvlinks { of: Some(_), .. }) || sign.gpu.name.is_some();
     Some(match sign.fact {
-        Fact::Slowdown(_) => (Weight::Fault, Part::Cores, Some(Cause::Throttle)),
+        Fact::Slowdown(_) | Fact::CutUnderLoad => (Weight::Fault, Part::Cores, Some(Cause::Throttle)),
         Fact::Nvlinks { .. } if is_inactive && lacks_nvlinks(sign, &spec) => {
             (Weight::Fault, Part::PeerLinks, Some(Cause::Nvlink))
         }
@@ -76,7 +76,7 @@ fn weigh(sign: &Sign, listed: Option<&Spec>) -> Option<(Weight, Part, Option<Cau
         Fact::Redirects(_) => (Weight::Harmless, Part::PeerLinks, Some(Cause::AcsIommu)),
         Fact::NoPeerAccess => (Weight::Harmless, Part::PeerLinks, Some(Cause::NoP2p)),
         Fact::AtPowerLimit => (Weight::Harmless, Part::Cores, Some(Cause::Throttle)),
-        Fact::Process(_) => (Weight::Harmless, Part::Cores, Some(Cause::Shared)),
+        Fact::Process(_) | Fact::SharedRun => (Weight::Harmless, Part::Cores, Some(Cause::Shared)),
         _ => return None,
     })
 }
@@ -156,6 +156,7 @@ impl<'a> Listing<'_, 'a> {
         let cards: HashMap<Option<u16>, &Spec> =
             signs.iter().filter_map(|(_, sign)| Some((sign.gpu.index, sign.gpu.spec.as_deref()?))).collect();
         let has_lowered_limit = signs.iter().any(|(_, sign)| holds_clock_down(sign));
+        let was_cut = signs.iter().any(|(_, sign)| sign.fact == Fact::CutUnderLoad);
         let mut faulty = HashSet::default();
         for &(document, sign) in signs {
             let only_card = cards.values().next().filter(|_| cards.len() == 1);
@@ -171,8 +172,12 @@ impl<'a> Listing<'_, 'a> {
             match (weight, self.tested) {
                 (_, Some(tested)) if is_told(tested) => {}
                 (Weight::Harmless, Some(_)) if is_superfluous => {}
+                (_, _) if sign.fact == Fact::CutUnderLoad && faulty.contains(&sign.gpu.index) => {}
+                (_, Some(_)) if was_cut && matches!(sign.fact, Fact::Slowdown(_)) => {}
                 // A lost link is lost, however well the others make up for it.
-                (Weight::Fault, _) | (Weight::Suspect, None) if !is_disproved || part == Part::PeerLinks => {
+                (Weight::Fault, _) | (Weight::Suspect, None)
+                    if !is_disproved || part == Part::PeerLinks || sign.fact == Fact::CutUnderLoad =>
+                {
                     self.push(document, sign, Verdict::Low, cause);
                     faulty.insert(sign.gpu.index);
                 }

@@ -6,8 +6,9 @@ use crate::record::{Id, Part, Record, Role};
 
 /// The test without what a run sweeps over.
 pub(super) fn test_of_sweep(record: Record<'_>) -> Id {
-    let is_swept =
-        |role: Role| matches!(role, Role::Width { .. } | Role::Variant | Role::TransferSize) || role.is_end();
+    let is_swept = |role: Role| {
+        matches!(role, Role::Width { .. } | Role::Variant | Role::Finding | Role::TransferSize) || role.is_end()
+    };
     let fixed = record.result.test().params_without(is_swept);
     record.result.metric_key().and(record.bound().name()).and_any_case(fixed.as_str())
 }

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::clocks;
 use super::clue::{Cause, Clue};
 use super::excess::{self, has_doubtful_limit};
 use super::judgement::{
@@ -58,6 +59,8 @@ impl<'j, 'a> DocumentJudge<'j, 'a> {
         } else if let Some(clue) = fewer_units(record) {
             (judgement.verdict, judgement.reason) = (Verdict::Low, Reason::FewerUnits);
             judgement.explain(Some(Cause::FewerUnits), clue);
+        } else if let Some(reason) = clocks::far_too_low(record) {
+            (judgement.verdict, judgement.reason, judgement.cause) = (Verdict::Low, reason, Some(Cause::Throttle));
         } else if !judge_offload(&mut judgement, record) {
             self.compare(&mut judgement, record, best);
         }

@@ -32,6 +32,8 @@ pub(crate) enum Bound {
     PeerBothWays,
     /// Mapping a buffer, which may move nothing.
     Mapping,
+    /// The card's own rate at the start of a sustained load, for a figure in per cent of that.
+    FirstSeconds,
     /// A wait that is counted in clocks of the cores, however many of those there are.
     Latency,
     Nothing,
@@ -42,7 +44,7 @@ named!(Bound {
     Int32 => "int32", MatrixFp16 => "matrix_fp16", MatrixBf16 => "matrix_bf16", MatrixInt8 => "matrix_int8",
     MatrixFp8 => "matrix_fp8", Cores => "cores", Dram => "dram", DramCopy => "dram_copy", Cache => "cache",
     PinnedCopy => "pinned_copy", PageableCopy => "pageable_copy", HostBothWays => "host_both_ways", Peer => "peer",
-    PeerBothWays => "peer_both_ways", Mapping => "mapping", L1Cache => "l1_cache", Latency => "latency", Nothing => "none",
+    PeerBothWays => "peer_both_ways", Mapping => "mapping", L1Cache => "l1_cache", Latency => "latency", FirstSeconds => "first_seconds", Nothing => "none",
 });
 
 impl Bound {
@@ -62,6 +64,7 @@ impl Bound {
             Self::Fp16 | Self::Fp32 | Self::Fp64 | Self::Int32 => &[Dimension::Flops, Dimension::Operations],
             _ if self.is_matrix() => &[Dimension::Flops, Dimension::Operations],
             Self::Cores | Self::Mapping | Self::Latency | Self::Nothing => &[],
+            Self::FirstSeconds => &[Dimension::Other],
             _ => &[Dimension::Bytes],
         }
     }

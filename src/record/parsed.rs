@@ -288,6 +288,7 @@ impl<'a> Measurement<'a> {
     /// A value in this figure's base unit, as people read it.
     pub(crate) fn show(self, value: f64) -> String {
         match (&self.figure.spelled_unit, self.figure.quantity.unit) {
+            (None, unit) if unit.dimension == Dimension::Other => format!("{} {}", rounded(value), unit.label),
             (Some(label), unit) if matches!(unit.dimension, Dimension::Other | Dimension::Time) => {
                 format!("{} {label}", rounded(value / unit.scale)).trim_end().to_owned()
             }

@@ -44,6 +44,7 @@ pub(crate) fn peak(bound: Bound, setup: &Setup) -> Option<f64> {
         Bound::DramCopy => Some(spec.dram?.0 / 2.0),
         Bound::PinnedCopy | Bound::PageableCopy => host_link(),
         Bound::HostBothWays => Some(2.0 * host_link()?),
+        Bound::FirstSeconds => (!spec.is_cpu).then_some(100.0),
         Bound::Peer => peer_link(),
         Bound::PeerBothWays => Some(2.0 * peer_link()?),
         _ => Some(per_clock(bound, spec)? * f64::from(setup.units?.value.0) * setup.clock?.value.hertz()),

@@ -94,6 +94,14 @@ pub(crate) enum Fact {
     AtPowerLimit,
     /// The benchmark is the only program on the card, and draws all that its limit allows.
     DrawsLimit(Watts),
+    /// A sustained load has lost some of its clock.
+    ClockFell {
+        is_at_power_limit: bool,
+    },
+    /// The board cut the clock for a stretch of a sustained load, which its last seconds need not show.
+    CutUnderLoad,
+    /// A live run has seen another program at work on its GPU.
+    SharedRun,
     StatedPowerLimit(Watts),
     /// Read while the card was not known to be idle, as is the memory's clock.
     CoreClock(Megahertz),

@@ -140,6 +140,7 @@ pub(crate) struct Spec {
     pub is_integrated: bool,
     /// The laptop's maker decides its power and its lanes.
     pub is_mobile: bool,
+    pub is_geforce: bool,
     pub architecture: Option<&'static Architecture>,
     pub year: Option<u16>,
     pub units: Option<UnitCount>,

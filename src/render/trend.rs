@@ -45,7 +45,11 @@ pub(crate) struct ToldChange<'t> {
 pub(super) fn test_name(series: &Series<'_>) -> String {
     let (row, ends) = (series.row(), series.row().test().ends());
     let inside = if ends.is_some_and(|(from, to)| from == to) { ", inside one GPU" } else { "" };
-    format!("{} {}{inside}", row.benchmark, test_label(&row.metric, &row.test().params_without(Role::is_end)))
+    format!(
+        "{} {}{inside}",
+        row.benchmark,
+        test_label(&row.metric, &row.test().params_without(|role| role.is_end() || role == Role::Finding))
+    )
 }
 
 /// Such as `gpu001 GPU 2`.

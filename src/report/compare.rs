@@ -108,7 +108,7 @@ impl Side {
         let mut by_test: BTreeMap<_, &ReportRow> = BTreeMap::new();
         let mut has_two_clocks = false;
         for row in rows.iter().filter(|row| !row.test().is_on_curve()) {
-            let first = by_test.entry((&row.benchmark, row.measure(), &row.params)).or_insert(row);
+            let first = by_test.entry((&row.benchmark, row.measure(), row.test().settings())).or_insert(row);
             has_two_clocks |= first.place != row.place
                 || first
                     .clock_mhz
@@ -185,7 +185,7 @@ struct RowsByTest<'s>(HashMap<Id, Vec<&'s ReportRow>>);
 
 impl<'s> RowsByTest<'s> {
     fn test(row: &ReportRow) -> Id {
-        let params = row.test().params_without(|role| is_size(role) || role == Role::Software);
+        let params = row.test().params_without(|role| is_size(role) || matches!(role, Role::Software | Role::Finding));
         let names = [&row.benchmark, &row.metric, &row.base_unit, params.as_str()];
         names.into_iter().fold(Id(row.better as u64), Id::and_any_case)
     }

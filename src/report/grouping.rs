@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use super::facts::Facts;
 use super::field::Field;
 use super::head::natural_order;
+use crate::record::Role;
 
 /// The group of a record that is in no row.
 pub(super) const NO_GROUP: u32 = u32::MAX;
@@ -16,6 +17,8 @@ pub(super) const NO_GROUP: u32 = u32::MAX;
 pub(super) struct Grouping {
     head_kinds: Vec<u32>,
     occasion_kinds: Vec<u32>,
+    /// For each head, whether it is a moment of a sustained load, which is never pooled with another run's.
+    is_of_one_run: Vec<bool>,
     /// For each kind of head, the place of its test among all the tests.
     test_ranks: Vec<u32>,
     groups: HashMap<(u32, u32), u32>,
@@ -62,7 +65,7 @@ impl Grouping {
             Values(by.iter().filter(|field| field.is_of_head() == of_head).map(|field| field.values(facts)).collect())
         };
         let (heads, of_heads, of_occasions) = (&facts.heads, values(true), values(false));
-        let tests = heads.iter().map(|head| (&head.benchmark, head.measure(), &head.params));
+        let tests = heads.iter().map(|head| (&head.benchmark, head.measure(), head.test().settings()));
         let (tests, _) = ranks(tests, |left, right| heads[left].test_order(&heads[right]));
         let card = |index: usize| by.is_empty().then(|| heads[index].card());
         let keys = (0..heads.len()).map(|index| (tests[index], card(index), &heads[index].place, of_heads.key(index)));
@@ -73,12 +76,16 @@ impl Grouping {
         let keys = (0..facts.occasions.len()).map(|index| of_occasions.key(index));
         let (occasion_kinds, _) = ranks(keys, |left, right| of_occasions.order(left, right));
         let test_ranks = firsts.into_iter().map(|first| tests[first]).collect();
-        Self { head_kinds, occasion_kinds, test_ranks, groups: HashMap::default(), kinds: Vec::new() }
+        let is_of_one_run =
+            heads.iter().map(|head| by.is_empty() && head.test().value(Role::Elapsed).is_some()).collect();
+        Self { head_kinds, occasion_kinds, is_of_one_run, test_ranks, groups: HashMap::default(), kinds: Vec::new() }
     }
 
     /// The group of a record. Groups are numbered from 0, as they turn up.
     pub fn group_of(&mut self, (head, occasion): (u32, u32)) -> u32 {
-        let kinds = (self.head_kinds[head as usize], self.occasion_kinds[occasion as usize]);
+        let occasion_kind =
+            if self.is_of_one_run[head as usize] { occasion } else { self.occasion_kinds[occasion as usize] };
+        let kinds = (self.head_kinds[head as usize], occasion_kind);
         *self.groups.entry(kinds).or_insert_with(|| {
             self.kinds.push(kinds);
             self.kinds.len() as u32 - 1

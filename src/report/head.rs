@@ -65,10 +65,7 @@ impl Head {
 
     /// What a row of a report is of, unless `--by` says otherwise.
     pub(super) fn card(&self) -> impl Ord + std::hash::Hash + use<'_> {
-        self.card_at(self.clock_mhz)
-    }
-
-    pub(super) fn card_at(&self, clock: Option<Megahertz>) -> impl Ord + std::hash::Hash + use<'_> {
+        let clock = self.clock_mhz.filter(|_| !self.description.headlines.spans_clocks);
         let clock = (clock.map(|clock| clock.0.to_bits()), self.clock_basis.map(|basis| basis as u8));
         (self.device.as_deref(), &self.place, self.compute_units, clock, self.origin.map(|origin| origin as u8))
     }
@@ -95,6 +92,9 @@ impl Head {
     pub(super) fn pool_with(&mut self, other: &Self) {
         fn share<T: PartialEq>(own: &mut Option<T>, other: &Option<T>) {
             own.take_if(|own| other.as_ref() != Some(own));
+        }
+        if self.params != other.params {
+            self.params = self.test().settings().into_owned();
         }
         share(&mut self.device, &other.device);
         share(&mut self.chip, &other.chip);

@@ -70,7 +70,7 @@ fn numbers(parts: &[Records]) -> Result<(Vec<f64>, Option<Column>)> {
 
 /// Infinite where none is known, and for a broadcast or data that a cache holds, which may well pass theirs.
 fn binding_peak(head: &Head) -> f64 {
-    let is_binding = !matches!(head.limited_by, Bound::Broadcast | Bound::Cache);
+    let is_binding = !matches!(head.limited_by, Bound::Broadcast | Bound::Cache | Bound::FirstSeconds);
     head.peak.filter(|_| is_binding).unwrap_or(f64::INFINITY)
 }
 

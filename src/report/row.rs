@@ -60,9 +60,7 @@ impl ReportRow {
             self.slice().map(|(_, value)| value.map(|own| own.to_lowercase())).collect();
         let workload: Vec<_> = self.test().workload().collect();
         (
-            self.by()
-                .is_empty()
-                .then(|| self.card_at(self.clock_mhz.filter(|_| !self.description.headlines.spans_clocks))),
+            self.by().is_empty().then(|| self.card()),
             slice,
             &self.place,
             self.test().gpus(),

@@ -1,55 +1,38 @@
 //! Why the cores or the memory are slow.
 
 use super::{Found, Gpus, first_sign};
+use crate::judge::clocks;
 use crate::judge::clue::{Cause, Clue};
 use crate::judge::judgement::{Explanation, Judgement, Reason, Verdict};
 use crate::judge::signs::holds_clock_down;
-use crate::record::{Basis, Dimension, Fact, Measurement, Megahertz, Part, Record, Role, Sign};
+use crate::record::{Basis, Dimension, Fact, Megahertz, Part, Record, Sign};
 
 /// A program that keeps a GPU busy for fewer per cent of the time takes little from another.
 const BUSY_PERCENT: u8 = 15;
 /// Beside a slowdown, a figure is low under this share of what is usual.
 const WITH_SLOWDOWN: f64 = 0.87;
-/// Matrix units draw so much power that a healthy card may hold only this share of its clock.
-const AT_POWER_LIMIT: f64 = 0.75;
 
 /// The line of a program on the GPU, unless the listing shows that the GPU is idle.
 fn other_program<'a>(signs: &[&'a Sign]) -> Option<&'a Sign> {
     let busiest =
         signs.iter().filter_map(|sign| if let Fact::BusyPercent(busy) = sign.fact { Some(busy) } else { None }).max();
-    signs
-        .iter()
-        .copied()
-        .find(|sign| matches!(sign.fact, Fact::Process(_)) && busiest.is_none_or(|busy| busy >= BUSY_PERCENT))
-}
-
-/// A clock that was measured lowers the limit with it. This is its share of the clock that the card would have without a
-/// slowdown: its reference, or that at the start of a sustained load.
-fn share_of_free_clock(record: Record<'_>) -> Option<f64> {
-    let (run, setup) = (record.result.run, record.setup());
-    let measured = setup.clock.filter(|clock| clock.evidence.basis == Basis::Measured)?.value;
-    let is_start =
-        |other: &Measurement<'_>| other.run.identity == run.identity && other.test().number(Role::Elapsed) == Some(1);
-    let at_start = run
-        .benchmark
-        .parameter_for(Role::Elapsed)
-        .and_then(|_| record.document.parsed.measurements().find(is_start)?.clock_mhz());
-    let reference =
-        setup.spec.reference_clock.map(|own| own.0 * if record.bound().is_matrix() { AT_POWER_LIMIT } else { 1.0 });
-    let free = reference.into_iter().chain(at_start).fold(measured.0, f64::max);
-    Some(measured.0 / free)
+    signs.iter().copied().find(|sign| {
+        sign.fact == Fact::SharedRun
+            || (matches!(sign.fact, Fact::Process(_)) && busiest.is_none_or(|busy| busy >= BUSY_PERCENT))
+    })
 }
 
 /// The usual range is wide enough for all healthy cards. Where a line shows a slowdown, less room is needed.
 pub(super) fn weigh_signs<'a>(judgement: &mut Judgement<'a>, signs: &[&'a Sign]) {
     let is_slowed = signs.iter().any(|sign| matches!(sign.fact, Fact::Slowdown(_)));
-    let clock_share = judgement.record().filter(|_| is_slowed).and_then(share_of_free_clock).unwrap_or(1.0);
-    let is_behind = judgement.part() == Part::Cores
-        && judgement.since_baseline.is_none()
-        && judgement.share_of_expected().map(|share| share * clock_share) < Some(WITH_SLOWDOWN);
+    let is_open = is_slowed && judgement.part() == Part::Cores && judgement.since_baseline.is_none();
+    let is_behind = is_open && judgement.share_of_expected() < Some(WITH_SLOWDOWN);
+    let low_clock = judgement.record().filter(|_| is_open).and_then(|record| clocks::below(record, WITH_SLOWDOWN));
     match &mut judgement.usual {
-        Some(usual) if is_slowed && is_behind => {
-            usual.typical /= clock_share;
+        _ if let Some(reason) = low_clock => {
+            (judgement.verdict, judgement.reason, judgement.usual) = (Verdict::Low, reason, None)
+        }
+        Some(usual) if is_behind => {
             usual.floor = WITH_SLOWDOWN * usual.typical;
             (judgement.verdict, judgement.reason) = (Verdict::Low, Reason::Compared(Explanation::BelowUsual));
         }
@@ -96,13 +79,13 @@ pub(super) fn cause<'a>(
         .or_else(|| other_program(signs).map(|sign| (Some(Cause::Shared), Clue::Sign(sign))))
         .or_else(|| {
             shown(Cause::Throttle, &|sign| {
-                (holds_clock_down(sign) || matches!(sign.fact, Fact::DrawsLimit(_)))
+                (holds_clock_down(sign) || matches!(sign.fact, Fact::DrawsLimit(_) | Fact::ClockFell { .. }))
                     && (part != Part::Memory || cores.sound.is_none())
             })
         })
         .or_else(|| shown(Cause::Throttle, &is_at_low_clock))
         .or_else(|| shown(Cause::FewerUnits, &|sign| sign.fact == Fact::Partitioned));
-    if by_signs.is_some() {
+    if by_signs.is_some() || matches!(judgement.reason, Reason::LowClock { .. }) {
         return by_signs;
     }
     if let Some(clue) = gpus.short_of_units.get(&(judgement.node, judgement.device())) {

@@ -107,7 +107,7 @@ fn by_signs_alone<'a>(judgements: &mut [Judgement<'a>], machines: &Machines<'a>)
         .by_owner
         .values()
         .flatten()
-        .all(|(_, sign)| sign.tool.is_none() && !matches!(sign.fact, Fact::Slowdown(_)))
+        .all(|(_, sign)| sign.tool.is_none() && !matches!(sign.fact, Fact::Slowdown(_) | Fact::SharedRun))
     {
         return;
     }
@@ -138,7 +138,9 @@ pub(super) fn name<'a>(judgements: &mut [Judgement<'a>], machines: &Machines<'a>
             continue;
         };
         judgement.bus = bus_of(judgement);
-        let is_open = judgement.cause.is_none() || judgement.part() == Part::PeerLinks;
+        let is_open = judgement.cause.is_none()
+            || judgement.part() == Part::PeerLinks
+            || matches!(judgement.reason, Reason::LowClock { .. });
         if !is_open || !(judgement.is_best || judgement.is_straggler()) {
             continue;
         }

@@ -23,14 +23,14 @@ impl<'r> Picker<'r> {
     fn caches(&self, name: &(String, String)) -> Vec<(f64, String)> {
         let mut largest: BTreeMap<&str, u64> = BTreeMap::new();
         for row in self.rows {
-            let holds = row.test().parameter(|role| matches!(role, Role::ProblemSize { .. }));
-            let cache = row.test().value(Role::Level).zip(holds.and_then(|(.., bytes)| bytes.parse::<u64>().ok()));
+            let holds = row.pool.heads().filter_map(|head| head.test().number(Role::Finding)).max();
+            let cache = row.test().value(Role::Level).zip(holds);
             if let Some((level, bytes)) = cache.filter(|_| self.panel_name(row) == *name) {
                 largest.entry(level).and_modify(|known| *known = bytes.max(*known)).or_insert(bytes);
             }
         }
         let by_size: BTreeMap<u64, &str> = largest.into_iter().map(|(level, bytes)| (bytes, level)).collect();
-        by_size.into_iter().map(|(bytes, level)| (bytes as f64, format!("{level} {}", size_label(bytes)))).collect()
+        by_size.into_iter().map(|(bytes, level)| (bytes as f64, level.to_owned())).collect()
     }
 
     /// A chart for each metric, with a panel for each card.
@@ -44,13 +44,13 @@ impl<'r> Picker<'r> {
             }
             cards.retain(|_, curve| curve.len() > 1);
             let has_pools = cards.values().flat_map(BTreeMap::values).any(|figures| figures.len() > 1);
-            let panel = |(name, curve): ((String, String), BTreeMap<u64, Vec<f64>>)| Panel {
-                rules: self.caches(&name),
-                lines: vec![
-                    curve.into_iter().map(|(bytes, mut figures)| (bytes as f64, median(&mut figures))).collect(),
-                ],
-                title: name.0,
-                detail: name.1,
+            let panel = |(name, curve): ((String, String), BTreeMap<u64, Vec<f64>>)| {
+                let rules = self.caches(&name);
+                let sizes: String =
+                    rules.iter().map(|(bytes, level)| format!(", {level} {}", size_label(*bytes as u64))).collect();
+                let curve =
+                    curve.into_iter().map(|(bytes, mut figures)| (bytes as f64, median(&mut figures))).collect();
+                Panel { rules, lines: vec![curve], title: name.0, detail: name.1 + &sizes }
             };
             let panels: Vec<Panel> = cards.into_iter().take(MOST_PANELS).map(panel).collect();
             let notes = [
@@ -115,11 +115,8 @@ impl<'r> Picker<'r> {
         let label = |state: &&str| {
             format!("throttling: {}", if state.is_empty() { "not reported" } else { state }.replace('_', " "))
         };
-        let pooled = if rows.iter().any(|row| row.runs > 1) {
-            ". Some points are the median of several runs; by file and GPU they stand apart"
-        } else {
-            ""
-        };
+        let pooled =
+            if rows.iter().any(|row| row.runs > 1) { ". Some points are the median of several runs" } else { "" };
         let subtitle =
             format!("{}, from {file}. The axes need not start at zero{pooled}", workload_labels(rows[0]).join(", "));
         let panels = Panels {

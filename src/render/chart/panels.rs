@@ -50,7 +50,7 @@ fn values(panels: &[Panel]) -> impl Iterator<Item = (f64, f64)> {
 
 impl Panels {
     fn columns(&self) -> usize {
-        if matches!(self.panels.len(), 1 | 2 | 4) { self.panels.len().min(2) } else { 3 }
+        if self.axis == Axis::Buffer || matches!(self.panels.len(), 1 | 2 | 4) { self.panels.len().min(2) } else { 3 }
     }
 
     /// A curve that stands alone has room for its detail.

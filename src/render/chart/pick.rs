@@ -78,7 +78,9 @@ impl<'r> Picker<'r> {
     fn rankings(&self) -> Vec<Ranking<'r>> {
         let by_test: Vec<&[ReportRow]> = self
             .rows
-            .chunk_by(|left, right| left.measure() == right.measure() && left.params == right.params)
+            .chunk_by(|left, right| {
+                left.measure() == right.measure() && left.test().settings() == right.test().settings()
+            })
             .collect();
         // A tool picks its problem's size to suit the card, so a chart for each size would part the cards.
         let size = |rows: &'r [ReportRow]| {
@@ -90,7 +92,7 @@ impl<'r> Picker<'r> {
         }
         if self.wanted.each_test && has_one_size && by_test.len() <= MOST_CHARTS {
             let ranking = |rows: &'r [ReportRow]| Ranking {
-                subject: test_label(&rows[0].metric, &rows[0].params),
+                subject: test_label(&rows[0].metric, &rows[0].test().settings()),
                 method: None,
                 rows: rows.iter().collect(),
             };

@@ -69,7 +69,7 @@ fn names_windows(text: &[u8]) -> bool {
 pub(super) fn advice(judgement: &Judgement<'_>) -> String {
     let system = System::of(judgement);
     match (judgement.verdict, judgement.cause) {
-        (Verdict::Failed, _) if judgement.record().is_none() => "Look in the system's log for the driver's errors, restart the machine, and run the tests again.".to_owned(),
+        (Verdict::Failed, _) if judgement.record().is_none() => "Undo any overclock, look in the system's log for the driver's errors, restart the machine, and run the tests again.".to_owned(),
         (Verdict::Failed, _) if judgement.part() == Part::PeerLinks && system.spec.nvlink.is_none() => {
             "Do not trust peer copies on this machine. Update the driver, turn off ACS and the IOMMU, and run the test again.".to_owned()
         }
@@ -115,11 +115,12 @@ fn for_cause(cause: Cause, judgement: &Judgement<'_>, system: &System) -> String
         Cause::Throttle => match fact {
             Some(Fact::Slowdown(Slowdown::Heat)) => "Check the cooling: dust, the fans and the air that reaches the card.".to_owned(),
             _ if spec.is_mobile => "Plug the laptop in, with its own charger, and pick its fastest power mode.".to_owned(),
-            Some(Fact::Slowdown(Slowdown::PowerBrake | Slowdown::Hardware)) => "Check the power supplies, their cables and the cooling, and that the machine's firmware supports this card.".to_owned(),
+            Some(Fact::Slowdown(Slowdown::PowerBrake | Slowdown::Hardware) | Fact::CutUnderLoad) => "Check the power supplies, their cables and the cooling, and that the machine's firmware supports this card.".to_owned(),
             Some(Fact::PowerLimit { usual, .. }) if spec.vendor == Vendor::Nvidia && !spec.is_mobile => {
                 format!("Unless the limit is meant, raise it with `nvidia-smi -pl {}`, as an administrator.", usual.0)
             }
             Some(Fact::PowerLimit { .. } | Fact::StatedPowerLimit(_) | Fact::DrawsLimit(_)) => "Unless the limit is meant, raise it to the card's default.".to_owned(),
+            Some(Fact::ClockFell { .. }) => format!("Check the cooling and the power limit, and watch {monitor} under load."),
             _ => format!("Undo any locked clock or power mode, and watch {monitor} under load."),
         },
         Cause::Shared => "Stop the other program, or wait for it, and run the test again.".to_owned(),

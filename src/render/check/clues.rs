@@ -34,6 +34,10 @@ fn shows(sign: &Sign) -> String {
         Fact::PowerLimit { current, usual } => {
             format!("shows a power limit of {} W in place of {} W", current.0, usual.0)
         }
+        Fact::ClockFell { is_at_power_limit: true } => "shows that the power limit has lowered the clock".to_owned(),
+        Fact::ClockFell { .. } => "shows that the clock fell with it".to_owned(),
+        Fact::CutUnderLoad => format!("shows that the board cut the clock of {gpu} under load, for heat or for power"),
+        Fact::SharedRun => format!("shows that another program was using {gpu}"),
         Fact::AtPowerLimit => "shows the card at its power limit".to_owned(),
         Fact::StatedPowerLimit(watts) => format!("gives this run a power limit of {} W", watts.0),
         Fact::CoreClock(clock) => format!("shows the cores at {clock}"),
@@ -174,6 +178,7 @@ pub(super) fn remark(remark: &Remark<'_>) -> String {
             "an idle card lowers it, so only a reading under load or a timed copy can tell"
         }
         (Fact::AtPowerLimit, _) => "at the default limit that is normal under full load",
+        (Fact::SharedRun, _) => "the card may be faster than these figures",
         (Fact::Process(_), false) => "stop it before a benchmark",
         (_, true) => "the figures are normal all the same",
         (_, false) => &format!("no figure here shows the full speed of the {}", part_name(remark.part)),

@@ -73,6 +73,12 @@ fn slow_figure(lead: &Judgement<'_>, record: Record<'_>) -> String {
         (Reason::Offloaded, Some(usual)) => {
             format!("has only a part of the model, and {own} where all of it would give {usual}")
         }
+        (Reason::LowClock { measured, reference }, _) => {
+            format!("runs at {measured} under load, where its reference is {reference}, and {own}")
+        }
+        _ if record.bound() == Bound::FirstSeconds => {
+            format!("falls to {:.0}% of its first seconds' rate under load", record.result.value())
+        }
         (_, Some(least)) if is_by_rule => {
             let side = if record.result.figure.better == Better::Higher { "least" } else { "most" };
             format!("{own} where the rules ask for at {side} {least}")

@@ -143,6 +143,9 @@ fn of_result(record: Record<'_>, judgement: &Judgement<'_>) -> String {
         Reason::OverSockets => {
             "The network sets the limit, and plain sockets carry a fraction of what GPUs need.".into()
         }
+        Reason::LowClock { measured, reference } => {
+            format!("It was measured at {measured}, where the card's reference clock is {reference}.")
+        }
         Reason::FewerUnits => "The figure is that of a smaller card.".into(),
         Reason::Offloaded => format!(
             "The run is marked as: {}. The range below is for a model that is all on the GPU.",
@@ -199,6 +202,7 @@ fn why_no_limit(gap: Gap, record: Record<'_>) -> String {
 fn share_of_limit(record: Record<'_>, LimitRange { least, most }: LimitRange) -> String {
     let (result, setup, bound) = (record.result, record.setup(), record.bound());
     let name = match bound {
+        Bound::FirstSeconds => return format!("{:.0}% of the rate of its first seconds", result.value()),
         Bound::LocalMemory | Bound::Broadcast => "local memory".to_owned(),
         Bound::L1Cache => "L1 cache".to_owned(),
         Bound::Dram | Bound::DramCopy | Bound::Cache => "DRAM".to_owned(),

@@ -152,6 +152,7 @@ fn worked_out(record: Record<'_>, normalize: Normalize, figure: &str) -> String 
     let (bound, limit) = (expectation.bound, result.show(record.peak().unwrap_or_default()));
     let limit_is = match peaks::per_clock(bound, &setup.spec) {
         Some(each) => format!("{} a clock × {units} × {clock}", rounded(each)),
+        None if bound == crate::record::Bound::FirstSeconds => "the rate of the first seconds".to_owned(),
         None => format!("that of the card's {}", bound.part().name().replace('_', " ")),
     };
     let halved = if bound == crate::record::Bound::DramCopy { ", halved as a copy moves each byte twice" } else { "" };

@@ -170,7 +170,7 @@ impl ReportTables {
         let headers = ["runs", figure, "min", "max", &first.unit, "limit"];
         table.headers.extend(headers.into_iter().chain(Line::CLOSING_HEADERS).map(String::from));
         let has_ranges = rows.iter().any(|row| row.min != row.max);
-        for of_test in rows.chunk_by(|left, right| left.params == right.params) {
+        for of_test in rows.chunk_by(|left, right| left.test().settings() == right.test().settings()) {
             let mut of_test: Vec<&ReportRow> = of_test.iter().collect();
             of_test.sort_by_cached_key(|row| row.time_order());
             for (rank, row) in of_test.iter().enumerate() {

@@ -70,7 +70,9 @@ fn why_left_out(reason: LeftOut) -> (&'static str, Option<&'static str>) {
         }
         LeftOut::Failed => ("the tool's own check failed", None),
         LeftOut::Ignored => ("set aside by hand", Some("`agg set ID --reset` takes back `agg set --ignore`.")),
-        LeftOut::Sick => ("their table marks them as sick, and its column `note` says why", None),
+        LeftOut::Sick => {
+            ("they are sick, as another program used the GPU or as the column `note` of their table says", None)
+        }
         LeftOut::Marked => ("no limit holds for them", Some("Without --normalize, their remarks say why.")),
         LeftOut::DoesNotApply => (
             "per unit or clock does not apply, as the cores are not what limits them",

@@ -149,8 +149,13 @@ pub(super) fn by_test(report: &Report) -> (Vec<Vec<Series<'_>>>, usize) {
             undated += row.runs;
             continue;
         };
-        let test =
-            (&row.benchmark, row.measure(), row.test().params_without(Role::is_end), row.limited_by, &row.device);
+        let test = (
+            &row.benchmark,
+            row.measure(),
+            row.test().params_without(|role| role.is_end() || role == Role::Finding),
+            row.limited_by,
+            &row.device,
+        );
         let position = *positions.entry(test).or_insert(tests.len());
         if position == tests.len() {
             tests.push(BTreeMap::new());
@@ -159,7 +164,7 @@ pub(super) fn by_test(report: &Report) -> (Vec<Vec<Series<'_>>>, usize) {
             (Machine { node: occasion.node.clone(), author: occasion.author.clone(), log: None }, occasion.gpu_index);
         // Only its node shows that an unknown device is the same from one day to the next.
         let place = row.place.as_ref().filter(|_| machine.node.is_none());
-        let series = tests[position].entry((machine.clone(), gpu, &row.params, place));
+        let series = tests[position].entry((machine.clone(), gpu, row.test().settings(), place));
         series.or_insert(Series { machine, gpu, points: Vec::new() }).points.push((date, row));
     }
     let finish = |all: BTreeMap<_, _>| {

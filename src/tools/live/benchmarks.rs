@@ -59,16 +59,16 @@ fn matrix_limit(_: &str, params: &Params) -> Expectation {
     }
 }
 
-/// `mma.sync` cannot fill the units of the chips that have a later instruction. GeForce cards, and some others of
-/// their chips, sum floats in 32 bits at half the rate.
+/// `mma.sync` cannot fill the units of the chips that have a later instruction. GeForce cards sum floats
+/// in 32 bits at half the rate.
 fn matrix_share(test: Test<'_>, spec: &Spec) -> Option<GeneralShare> {
-    let (_, element) = instruction_and_type(test.params).filter(|(instruction, _)| *instruction == "mma")?;
+    let (_, element) =
+        instruction_and_type(test.params).filter(|(instruction, _)| *instruction == "mma" && test.metric != "share")?;
     let (floor, typical) = match spec.architecture?.capability()? {
         Capability(9, _) => (50, 66),
         Capability(10 | 11, _) => (10, 25),
-        Capability(8, 0) => (60, 97),
-        _ if element == "int8" => (60, 97),
-        _ => (38, 50),
+        _ if spec.is_geforce && element != "int8" => (38, 50),
+        _ => (60, 97),
     };
     Some(GeneralShare { floor, typical })
 }
@@ -107,11 +107,8 @@ fn memory_levels() -> Benchmark {
         ),
         Metric::new("level_latency", &[&units::NANOSECONDS], Bound::Latency.at_any_share()),
     ];
-    const PARAMETERS: &[(&str, Role)] = &[
-        ("bytes", Role::BufferSize),
-        ("level", Role::Level),
-        ("holds", Role::ProblemSize { tolerance: f64::INFINITY }),
-    ];
+    const PARAMETERS: &[(&str, Role)] =
+        &[("bytes", Role::BufferSize), ("level", Role::Level), ("holds", Role::Finding)];
     let column =
         |test: Test<'_>, _| Some(format!("{} {}", test.value(Role::Level)?, test.metric.strip_prefix("level_")?));
     let order = ["read", "latency"].iter().flat_map(|metric| LEVELS.map(|level| format!("{level} {metric}"))).collect();
@@ -131,10 +128,10 @@ fn sustained() -> Benchmark {
         reading("power", &WATTS),
         reading("temperature", &CELSIUS),
         Metric::new("last_rate", &[&units::GFLOP_S], limit),
-        Metric::new("share", &[&units::PER_CENT], Expectation::NONE),
+        Metric::new("share", &[&units::PER_CENT], Bound::FirstSeconds.usually(80, 98).repeating(Repeats::Loosely)),
     ];
     const PARAMETERS: &[(&str, Role)] =
-        &[("kernel", Role::Workload), ("second", Role::Elapsed), ("throttle", Role::Series), ("cause", Role::Variant)];
+        &[("kernel", Role::Workload), ("second", Role::Elapsed), ("throttle", Role::Series), ("cause", Role::Finding)];
     Benchmark {
         about: "The heaviest kernel, held for a time: its rate at the end, and that as a share of its first seconds' rate.",
         headlines: Headlines {

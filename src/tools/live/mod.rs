@@ -10,14 +10,14 @@ use super::text::{
     Res, after, choice, end, fail, has, identifier, is_elision, number, small, starts, strip, tidy, words,
 };
 use super::{Announcement, aligned_types};
-use crate::record::{Basis, Evidence, Id, Megahertz, Params, PcieLink, Quantity, Unit, UnitCount, units};
+use crate::record::{Basis, Evidence, Id, Megahertz, Params, PcieLink, Quantity, Status, Unit, UnitCount, units};
 
 pub(super) fn tool() -> Tool {
     Tool {
         names: &["agg run"],
         versions: "all",
         about: "One of agg's own OpenCL kernels, whose result is checked against the host's.",
-        markers: &["(spread", "failed its check"],
+        markers: &["(spread", "failed its check", "sustained rate kernel="],
         read,
         strays: &[],
         benchmarks: benchmarks::all(),
@@ -86,6 +86,10 @@ fn row(input: &str) -> Res<'_, FigureLine> {
     let (rest, (_, spread_percent, _)) = (words("(spread"), number, words("%)")).parse(rest)?;
     let reading = |label: &'static str| opt((words(","), number, words(label)).map(|((), value, ())| value));
     let (rest, (clock, watts, degrees)) = (reading("mhz"), reading("w"), reading("c")).parse(rest)?;
+    // The rest of a wrapped row has its readings.
+    if starts(rest.trim_start(), ",") {
+        return fail();
+    }
     let readings = [("power", watts, &benchmarks::WATTS), ("temperature", degrees, &benchmarks::CELSIUS)];
     let line = FigureLine {
         metric: metric.to_lowercase(),
@@ -131,27 +135,44 @@ fn read_property(text: &str, evidence: Evidence, header: &mut Announcement, iden
     true
 }
 
+/// The start of a row that a console has wrapped before its spread, if the line at the cursor is the rest of one.
+fn start_of_wrapped(reader: &Reader<'_>) -> Option<usize> {
+    reader.behind(reader.at, 1).find(|(_, text)| benchmark(text).is_some()).map(|(index, _)| index)
+}
+
+/// The header's longest line is in brackets, and may be wrapped too.
+fn is_rest_of_property(reader: &Reader<'_>, index: usize) -> bool {
+    let above = reader.text(index.wrapping_sub(1));
+    starts(above, "other programs:") && above.contains('(') && !above.contains(')')
+}
+
 fn read(reader: &mut Reader<'_>) {
     if benchmark(reader.line()).is_none() {
-        return;
+        let Some(start) = start_of_wrapped(reader) else { return };
+        reader.at = start;
     }
-    let (mut header, mut identity) = (Announcement::default(), None);
-    let is_property = |text: &str| {
-        read_property(text, Evidence::USER, &mut Announcement::default(), &mut None) || has(text, "skipped")
+    let (mut header, mut identity, mut is_shared) = (Announcement::default(), None, false);
+    let is_property = |(index, text): &(usize, &str)| {
+        read_property(text, Evidence::USER, &mut Announcement::default(), &mut None)
+            || has(text, "skipped")
+            || is_rest_of_property(reader, *index)
     };
-    for (index, text) in reader.behind(reader.at, 40).take_while(|(_, text)| is_property(text)) {
-        reader.at = index;
+    let mut first = reader.at;
+    for (index, text) in reader.behind(reader.at, 40).take_while(is_property) {
+        first = index;
         if starts(text, "agg run") {
             break;
         }
     }
-    let (first, mut start, mut open) = (reader.at, reader.at, None);
+    reader.at = first;
+    let (mut start, mut open) = (first, None);
     let platform = reader.ahead(8).find_map(|(_, text)| strip(text, "platform:")).map(tidy);
     loop {
         let (at, text) = (reader.at, reader.line());
-        let name = benchmark(text).map(|(name, _)| name).filter(|_| text.contains(':'));
+        let name = benchmark(text).map(|(name, _)| name).filter(|_| text.contains([':', '=']));
         // A block has one clock, and a row of a sustained load brings its own.
-        let own_clock = name.filter(|_| has(text, "mhz")).and_then(|_| row(text).ok()?.1.clock);
+        let own_clock = name.filter(|_| has(text, "second=")).and_then(|_| reader.take(row)?.clock);
+        reader.at = at;
         let new_clock = own_clock.filter(|own| header.clock.is_none_or(|clock| clock.value != *own));
         if let Some(finished) = open.take_if(|open| name != Some(*open) || new_clock.is_some())
             && let Some(block) = reader.finish(finished, start)
@@ -164,8 +185,9 @@ fn read(reader: &mut Reader<'_>) {
             return;
         }
         let Some(name) = name else {
-            if !(is_elision(text) || read_property(text, Evidence::printed(reader.row(at)), &mut header, &mut identity))
-            {
+            is_shared |= starts(text, "other programs: working");
+            let is_property = read_property(text, Evidence::printed(reader.row(at)), &mut header, &mut identity);
+            if !(is_property || is_elision(text) || is_rest_of_property(reader, at)) {
                 return;
             }
             reader.at += 1;
@@ -177,9 +199,16 @@ fn read(reader: &mut Reader<'_>) {
         }
         if has(text, "skipped") {
             reader.at += 1;
+        } else if has(text, "failed its check") {
+            reader.report(at, "this kernel gave a wrong result or did not run, so it has no figure");
+            reader.at += 1;
         } else if let Some(row) = reader.expect("agg run", row) {
             let figure = reader.push(at, &row.metric, row.params.clone(), row.quantity);
             figure.spread_percent = Some(row.spread_percent as f32);
+            // The course of a load stays in the charts, as it shows when the other program ran.
+            if is_shared && row.params.get("second").is_none() {
+                figure.status = Status::Sick;
+            }
             row.readings
                 .into_iter()
                 .for_each(|(metric, reading)| _ = reader.push(at, metric, row.params.clone(), reading));

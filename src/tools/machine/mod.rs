@@ -5,7 +5,7 @@ mod captions;
 mod hosts;
 mod job;
 mod kernel;
-mod live_header;
+mod live_run;
 mod lspci;
 mod nvidia_columns;
 mod nvidia_links;
@@ -38,7 +38,7 @@ const READERS: [MachineReader; 11] = [
     (rocm::read, &["pwrcap", "gpu[0]", "marketing name", "inter-device", "link type between"]),
     (nvidia_columns::read, nvidia_columns::MARKERS),
     (kernel::read, kernel::MARKERS),
-    (live_header::read, live_header::MARKERS),
+    (live_run::read, live_run::MARKERS),
     (hosts::read, hosts::MARKERS),
     (job::read, job::MARKERS),
     (captions::read, captions::MARKERS),
