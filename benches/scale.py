@@ -86,9 +86,11 @@ def parsing(agg: Path, work: Path) -> None:
         row(name, f"{large:.3f} s", f"{large / small:.1f} × the time for a tenth")
 
 
-def in_duckdb(query: str) -> float:
+def in_duckdb(query: str) -> tuple[float, float]:
+    """Seconds for the query alone, and with the start of Python and DuckDB."""
     script = f"import duckdb, time; start = time.perf_counter(); duckdb.sql({query!r}).fetchall(); print(time.perf_counter() - start)"
-    return statistics.median(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(RUNS))
+    alone = statistics.median(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(RUNS))
+    return alone, run(sys.executable, "-c", script)[0]
 
 
 def storing(agg: Path, work: Path) -> None:
@@ -100,8 +102,8 @@ def storing(agg: Path, work: Path) -> None:
 
     for options, by, where in REPORTS:
         own = run(agg, "--store", store, "report", "--normalize", "per-clock", *options.split())[0]
-        peer = in_duckdb(PER_CLOCK.format(store=store, by=by, where=where))
-        row(f"`{f'report --normalize per-clock {options}'.strip()}` on that store", f"{own:.3f} s", f"DuckDB: {peer:.3f} s for the query, without its start")
+        alone, whole = in_duckdb(PER_CLOCK.format(store=store, by=by, where=where))
+        row(f"`{f'report --normalize per-clock {options}'.strip()}` on that store", f"{own:.3f} s", f"DuckDB: {alone:.3f} s for the query, {whole:.3f} s with its start in Python")
     whole = run(agg, "--store", store, "list", "--documents")[0]
     for command in ("report --format bbcode", "report --format markdown", "list --where node=node00042"):
         own = run(agg, "--store", store, *command.split())[0]
