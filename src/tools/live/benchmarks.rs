@@ -30,11 +30,27 @@ pub(super) fn all() -> Vec<Benchmark> {
     ];
     let math = Benchmark::built_in("mathFunctions", &[("function", Role::Identity), ("mode", Role::Identity)], math);
     vec![
-        Benchmark::built_in("alignedCopy", &[("type", Role::Variant)], aligned),
-        Benchmark::built_in("textureFetch", &[("filter", Role::Identity)], texture),
-        Benchmark::built_in("randomNumbers", &[("generator", Role::Identity)], random),
-        Benchmark::built_in("mandelbrotSet", &[("precision", Role::Identity)], fractal),
-        Benchmark { headlines: Headlines::in_order(&["rate"]), ..math },
+        Benchmark {
+            about: "How fast the card copies elements of twelve types, some of them narrow or misaligned.",
+            ..Benchmark::built_in("alignedCopy", &[("type", Role::Variant)], aligned)
+        },
+        Benchmark {
+            about: "How many pixels of a large image the texture units fetch, unfiltered and with bilinear filtering.",
+            ..Benchmark::built_in("textureFetch", &[("filter", Role::Identity)], texture)
+        },
+        Benchmark {
+            about: "How many random numbers the cores generate, which is mostly integer multiplication.",
+            ..Benchmark::built_in("randomNumbers", &[("generator", Role::Identity)], random)
+        },
+        Benchmark {
+            about: "Iterations of the Mandelbrot set in three precisions: arithmetic in a loop that branches.",
+            ..Benchmark::built_in("mandelbrotSet", &[("precision", Role::Identity)], fractal)
+        },
+        Benchmark {
+            about: "The speed and the error of sine, logarithm and the like, in their precise and their fast form.",
+            headlines: Headlines::in_order(&["rate"]),
+            ..math
+        },
         matrix_units(),
         memory_levels(),
         sustained(),
