@@ -66,7 +66,7 @@ fn a_sick_row_is_left_out_and_a_size_of_memory_picks_the_version() {
     let desk = Desk::new();
     desk.write("runs.csv", table);
     assert_eq!(medians(&desk.array("report runs.csv -n peak --json")), ["50.0"]);
-    assert!(desk.ok("report runs.csv").out.contains("marks them as sick"));
+    assert!(desk.ok("report runs.csv").out.contains("1 result of GeForce GTX 470: they are sick"));
 }
 
 #[test]
