@@ -18,6 +18,7 @@ mod repeats;
 mod settle;
 mod stance;
 mod table_rows;
+mod unresolved;
 mod upgrade;
 
 use std::cell::OnceCell;
@@ -32,7 +33,7 @@ use crate::catalog::{Catalog, NameKind};
 use crate::document::{Document, Post};
 use crate::record::{
     Correction, DatedPost, Diagnostic, EarlierLabels, Evidence, Figure, FixedIds, Id, Layout, Occasion, Parsed, Role,
-    Row, Run, Setup, Status, Test, UnitCount, Vendor,
+    Row, Run, Setup, Status, Test, UnitCount, Unresolved, Vendor,
 };
 use crate::tools::{Block, Findings};
 use devices::{Doubt, PostDevices};
@@ -74,7 +75,7 @@ pub(crate) fn attribute(document: &Document<'_>, mut findings: Findings, layout:
         exported: HashSet::default(),
         kept: 0,
         complete_listings: 0,
-        last_notice: String::new(),
+        last_unresolved: None,
         parsed: Parsed { figures, layout, ..Parsed::default() },
     };
     findings.problems.drain(..).for_each(|(row, message)| out.notice(row, message));
@@ -98,7 +99,7 @@ pub(crate) fn attribute(document: &Document<'_>, mut findings: Findings, layout:
             let text = document.lines[post.lines.clone()].iter().fold(identity, |hash, line| hash.and(&*line.text));
             out.parsed.posts.push(DatedPost { identity, byline: Arc::clone(&post.byline), text });
         }
-        out.last_notice.clear();
+        out.last_unresolved = None;
 
         let blocks;
         (blocks, later_blocks) =
@@ -146,7 +147,7 @@ struct Collector<'o> {
     /// Repeats are dropped in place: the figures before this index are final.
     kept: usize,
     complete_listings: u64,
-    last_notice: String,
+    last_unresolved: Option<Arc<Unresolved>>,
     parsed: Parsed,
 }
 
@@ -241,6 +242,7 @@ impl Collector<'_> {
             is_quoted: first_line.quote_depth > 0,
             is_exported: false,
             setup: Arc::new(self.settle(&clues[0], &Correction::default())),
+            unresolved: None,
             byline: Arc::clone(document.quoted_at(block.lines.end - 1).unwrap_or(&post.byline)),
             node: first_line.node.map(|node| Arc::clone(&document.nodes[usize::from(node)])),
             occasion: match &block.platform {
@@ -338,8 +340,8 @@ impl Collector<'_> {
         for (position, clues) in clues.iter().enumerate() {
             let is_settled = position == 0 && of_block == Correction::default();
             let setup = if is_settled { Arc::clone(&run.setup) } else { Arc::new(self.settle(clues, &of_block)) };
-            self.explain(clues, &setup, run.row, needs_clock);
-            self.parsed.runs.push(Run { setup, ..run.clone() });
+            let unresolved = self.note_unresolved(unresolved::of(clues, &setup, needs_clock), run.row);
+            self.parsed.runs.push(Run { setup, unresolved, ..run.clone() });
         }
         for index in figures {
             let position = gpus.binary_search(&self.parsed.figures[index].gpu).unwrap_or(0);
@@ -360,60 +362,12 @@ impl Collector<'_> {
     }
 
     /// Says what stays open, once for each stretch of blocks that it holds for.
-    fn explain(&mut self, clues: &Clues, setup: &Setup, row: Row, needs_clock: bool) {
-        let message = match (&setup.device, &clues.choice.card) {
-            (None, Err(Doubt::RanOnHost)) => {
-                "this ran on the CPU, which the text does not name; supply it with --device NAME".to_owned()
-            }
-            (None, Err(Doubt::Unlike(names))) => {
-                format!("a figure of unlike cards together ({}) belongs to no one device", names.join(", "))
-            }
-            (None, Err(Doubt::ListIsCut)) => {
-                "the device is unknown: the list of the run's GPUs has lost its start; if they are alike, supply one \
-                 with --device NAME"
-                    .to_owned()
-            }
-            (None, Err(Doubt::MayBeTotal(name))) => format!(
-                "the device is unknown: the text has several of the {name}, and this may be their total; if one ran, \
-                 supply it with --device NAME"
-            ),
-            (None, Err(Doubt::Aside(name))) => format!(
-                "the device is unknown: {name} may be named only in passing, or for another run; supply it with --device NAME"
-            ),
-            (None, Err(Doubt::Several(names))) => format!(
-                "the device is unknown: the text does not say which of {} ran; supply it with --device NAME",
-                names.join(", ")
-            ),
-            (None, _) => {
-                "the device is unknown: no line near this block names one; supply it with --device NAME".to_owned()
-            }
-            (Some(device), _) if device.evidence == Evidence::PATH => format!(
-                "the text names no device, so the {} is taken from the name of its file or folder; --device NAME overrules that",
-                device.value
-            ),
-            (Some(device), Ok(card))
-                if needs_clock
-                    && setup.units.is_none()
-                    && matches!(card.value.kind, NameKind::Family | NameKind::Chip) =>
-            {
-                let mut models: Vec<&str> = card.value.models.iter().map(|model| model.name.as_str()).collect();
-                models.dedup();
-                let listed =
-                    if (1..=4).contains(&models.len()) { format!(" ({})", models.join(", ")) } else { String::new() };
-                format!(
-                    "{} can be several models{listed}, so the unit count is unknown; supply the model with --device NAME",
-                    device.value
-                )
-            }
-            (Some(device), _) if needs_clock && setup.clock.is_none() => {
-                format!("the text does not settle the clock of the {}; supply it with --clock MHZ", device.value)
-            }
-            _ => return self.last_notice.clear(),
-        };
-        if message != self.last_notice {
-            self.last_notice.clone_from(&message);
-            self.notice(row, message);
+    fn note_unresolved(&mut self, unresolved: Option<Unresolved>, row: Row) -> Option<Arc<Unresolved>> {
+        if unresolved.as_ref() != self.last_unresolved.as_deref() {
+            unresolved.iter().for_each(|own| self.notice(row, own.message()));
+            self.last_unresolved = unresolved.map(Arc::new);
         }
+        self.last_unresolved.clone()
     }
 }
 

@@ -21,6 +21,7 @@ mod sign;
 mod spec;
 mod thousands;
 mod unmatched;
+mod unresolved;
 
 pub(crate) use benchmark::{Benchmark, Better, Caveat, Headlines, Limit, Metric, Role, Test};
 pub(crate) use document::{Content, Origin, ReadDocument};
@@ -45,6 +46,7 @@ pub(crate) use sign::{Bus, Fact, ListedGpu, Redirector, Sign, Slowdown, Watts, p
 pub(crate) use spec::{Architecture, Capability, PcieLink, PeerAccess, Share, Spec, Vendor};
 pub(crate) use thousands::doubt_lost_thousands;
 pub(crate) use unmatched::{NearLine, Unmatched};
+pub(crate) use unresolved::{Lack, Unresolved};
 
 /// Gives a fieldless enum its names in JSON, Parquet and messages, from one list.
 macro_rules! named {

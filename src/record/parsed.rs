@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{
     Basis, Benchmark, Better, Dimension, Expectation, Id, Layout, Listing, Occasion, Params, Quantity, Role, Row,
-    Setup, Test, Unmatched, named, rounded,
+    Setup, Test, Unmatched, Unresolved, named, rounded,
 };
 
 /// Whether a figure can be used. Only `Ok` enters a report or a chart.
@@ -134,6 +134,7 @@ pub(crate) struct Run {
     /// It is read back from an export, and its records have the IDs that they had there.
     pub is_exported: bool,
     pub setup: Arc<Setup>,
+    pub unresolved: Option<Arc<Unresolved>>,
     pub byline: Arc<Byline>,
     /// The host or rank that a log puts before each line.
     pub node: Option<Arc<str>>,
