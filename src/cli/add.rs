@@ -3,7 +3,7 @@
 use anyhow::{Context as _, Result, bail};
 
 use super::Context;
-use super::context::{device_name, megahertz};
+use super::context::device_name;
 use super::messages::{Outcome, say};
 use crate::record::{Basis, Content, Id, Megahertz, Record, key_and_value};
 use crate::render::records;
@@ -33,7 +33,7 @@ pub(super) struct Args {
     #[arg(short, long, value_name = "KEY=VALUE", value_parser = key_and_value)]
     param: Vec<(String, String)>,
     /// The units' clock
-    #[arg(long, value_name = "MHZ", value_parser = megahertz)]
+    #[arg(long, value_name = "MHZ", value_parser = Megahertz::typed)]
     clock: Option<Megahertz>,
     /// The number of SMs, CUs or EUs, if not the catalog's
     #[arg(long, alias = "units", value_name = "N", value_parser = clap::value_parser!(u32).range(1..100_000))]

@@ -31,7 +31,7 @@ pub(super) struct Supplied {
     #[arg(long, value_name = "NAME", value_parser = device_name)]
     device: Option<String>,
     /// The units' clock, for results whose text gives none (the shader clock on NVIDIA before Kepler)
-    #[arg(long, value_name = "MHZ", value_parser = megahertz)]
+    #[arg(long, value_name = "MHZ", value_parser = Megahertz::typed)]
     clock: Option<Megahertz>,
 }
 
@@ -39,17 +39,6 @@ pub(super) fn device_name(text: &str) -> Result<String, String> {
     Some(printable(text).trim().to_owned())
         .filter(|name| !name.is_empty())
         .ok_or_else(|| "the name is empty".to_owned())
-}
-
-pub(super) fn megahertz(text: &str) -> Result<Megahertz, String> {
-    let lower = text.to_lowercase().replace(',', ".");
-    let clock = match lower.strip_suffix("ghz") {
-        Some(gigahertz) => gigahertz.trim().parse().ok().map(Megahertz::from_gigahertz),
-        None => lower.trim_end_matches("mhz").trim().parse().ok().map(Megahertz),
-    };
-    clock
-        .filter(|clock| (50.0..=10_000.0).contains(&clock.0))
-        .ok_or_else(|| "give a clock between 50 and 10000 MHz, such as 1350 or 1.35GHz".to_owned())
 }
 
 impl Supplied {

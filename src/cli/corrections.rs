@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use foldhash::{HashMap, HashSet};
 
 use super::Context;
-use super::context::{device_name, megahertz};
+use super::context::device_name;
 use super::labels::{self, LabelArgs};
 use super::messages::{Outcome, say, warn};
 use super::records::{records_among, resolve};
@@ -35,7 +35,7 @@ pub(super) struct Set {
     #[arg(long, value_name = "NAME", value_parser = device_name)]
     device: Option<String>,
     /// The units' clock
-    #[arg(long, value_name = "MHZ", value_parser = megahertz)]
+    #[arg(long, value_name = "MHZ", value_parser = Megahertz::typed)]
     clock: Option<Megahertz>,
     /// The number of SMs, CUs or EUs
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..100_000))]

@@ -17,6 +17,18 @@ impl Megahertz {
         Self((gigahertz * 1e6).round() / 1e3)
     }
 
+    /// A clock as a user types it.
+    pub fn typed(text: &str) -> Result<Self, String> {
+        let lower = text.trim().to_lowercase().replace(',', ".");
+        let clock = match lower.strip_suffix("ghz") {
+            Some(gigahertz) => gigahertz.trim().parse().ok().map(Self::from_gigahertz),
+            None => lower.trim_end_matches("mhz").trim().parse().ok().map(Self),
+        };
+        clock
+            .filter(|clock| (50.0..=10_000.0).contains(&clock.0))
+            .ok_or_else(|| "give a clock between 50 and 10000 MHz, such as 1350 or 1.35GHz".to_owned())
+    }
+
     pub fn is_near(self, other: Self) -> bool {
         (self.0 / other.0 - 1.0).abs() < 0.01
     }

@@ -6,7 +6,6 @@ use std::time::Duration;
 use anyhow::{Context as _, Result};
 
 use super::Context;
-use super::context::megahertz;
 use super::ingest::progress_bar;
 use super::interrupt::Interrupt;
 use super::labels::LabelArgs;
@@ -45,7 +44,7 @@ pub(super) struct Args {
     #[arg(short, long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// The units' clock, in place of the one that is measured or nominal
-    #[arg(long, value_name = "MHZ", value_parser = megahertz)]
+    #[arg(long, value_name = "MHZ", value_parser = Megahertz::typed)]
     clock: Option<Megahertz>,
     /// Shorter launches, fewer samples and smaller buffers
     #[arg(long)]
