@@ -33,13 +33,17 @@ pub(super) const PALETTE: [RGBColor; 6] = [
 /// An SVG only names its font. The text is measured in DejaVu Sans, which is as wide as any of these.
 static FAMILY: LazyLock<&str> = LazyLock::new(|| {
     let family = "DejaVu Sans, Verdana, Arial, sans-serif";
-    // In a browser, plotters has the page measure the text.
+    // Only a PNG needs the glyphs, and in a browser the page makes that from the SVG.
     #[cfg(not(target_arch = "wasm32"))]
     for (style, bytes) in [(FontStyle::Normal, dejavu::sans::regular()), (FontStyle::Bold, dejavu::sans::bold())] {
         assert!(plotters::style::register_font(family, style, bytes).is_ok(), "DejaVu is a valid font");
     }
     family
 });
+
+/// For each of the first characters of Unicode, its regular and its bold width as a share of the font's size. With
+/// these a browser measures a text as the command does, and needs no font.
+static WIDTHS: &[[f32; 2]] = include!(concat!(env!("OUT_DIR"), "/widths.rs"));
 
 pub(super) type Drawn = anyhow::Result<()>;
 pub(super) type Point = (i32, i32);
@@ -84,10 +88,10 @@ impl Pen {
         )
     }
 
-    /// Characters that the font lacks are drawn by a fallback in an SVG, at about their full height.
+    /// The characters beyond the table are mostly Chinese, Japanese and Korean, which are about as wide as high.
     pub fn width(self, text: &str) -> i32 {
-        let wide = text.chars().filter(|c| *c > '\u{2e80}').count() as f64;
-        self.font().box_size(text).map_or(0, |(width, _)| width as i32) + (wide * self.size * 0.4) as i32
+        let share = |c: char| WIDTHS.get(c as usize).map_or(1.0, |widths| widths[usize::from(self.is_bold)]);
+        (f64::from(text.chars().map(share).sum::<f32>()) * self.size) as i32
     }
 
     pub fn fit(self, text: &str, room: i32) -> String {
