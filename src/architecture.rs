@@ -20,7 +20,7 @@ const MAY_USE: [(&str, &str); 14] = [
     ("signs", "catalog document read record tools"),
     ("corpus", "catalog parallel read record"),
     ("judge", "record"),
-    ("source", "document read record"),
+    ("source", "document parallel read record"),
     ("store", "catalog read record source tools"),
     ("report", "catalog corpus document parallel record store tools"),
     ("render", "judge parallel record report"),

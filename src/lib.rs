@@ -38,6 +38,7 @@ mod record;
 mod render;
 mod report;
 mod signs;
+mod source;
 mod tools;
 
 #[cfg(feature = "cli")]
@@ -45,9 +46,10 @@ mod cli;
 #[cfg(feature = "cli")]
 mod live;
 #[cfg(feature = "cli")]
-mod source;
-#[cfg(feature = "cli")]
 mod store;
+
+#[cfg(feature = "web")]
+mod web;
 
 #[cfg(test)]
 mod architecture;

@@ -6,9 +6,10 @@ use std::sync::OnceLock;
 use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
 
-use super::head::Head;
+use super::head::{Head, unify_spellings};
 use crate::document::without_dates;
 use crate::record::Params;
+use crate::tools::Registry;
 
 /// Who ran one GPU, where, when and under what.
 #[derive(Clone, Debug)]
@@ -40,10 +41,16 @@ pub(super) struct Facts {
     /// In lower case, to tell a file that is named for its tool from one that is named for its node.
     pub tool_names: Vec<String>,
     /// By file.
-    pub log_names: OnceLock<HashMap<CompactString, CompactString>>,
+    log_names: OnceLock<HashMap<CompactString, CompactString>>,
 }
 
 impl Facts {
+    pub fn new(mut heads: Vec<Head>, occasions: Vec<OccasionRow>, records: Vec<(u32, u32)>, tools: &Registry) -> Self {
+        unify_spellings(&mut heads);
+        let tool_names = tools.benchmarks().map(|benchmark| benchmark.name.to_lowercase()).collect();
+        Self { heads, occasions, records, tool_names, log_names: OnceLock::new() }
+    }
+
     pub fn parameters(&self) -> BTreeSet<&str> {
         self.heads.iter().flat_map(|head| head.params.pairs()).map(|(key, _)| key).collect()
     }

@@ -1,18 +1,18 @@
 //! Reads the facts out of the records' frames.
 
-use std::str::FromStr;
+use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
-use compact_str::CompactString;
+use anyhow::Result;
 use foldhash::HashMap;
-use polars::prelude::{DataFrame, StringChunked};
+use polars::prelude::DataFrame;
 use rayon::prelude::*;
 
 use super::conditions::Selection;
-use super::facts::{Facts, OccasionRow};
-use super::head::{Head, unify_spellings};
-use crate::catalog;
-use crate::record::{Basis, Dimension, Filter, Id, Megahertz, Params, Record};
+use super::facts::Facts;
+use super::pipeline::Results;
+use super::shared_rows::{Columns, heads, occasions};
+use super::{Data, aggregate};
+use crate::record::{Filter, Id, Record};
 use crate::store::schema::Records;
 use crate::tools::Registry;
 
@@ -32,6 +32,26 @@ pub(crate) fn kept<'d>(records: Vec<Record<'d>>, filter: &Filter, tools: &Regist
         .filter(|(_, own)| selection.keeps(*own))
         .map(|(record, _)| record)
         .collect())
+}
+
+impl Data {
+    pub fn results(&self) -> Result<Results> {
+        let parts = self.records()?;
+        let (facts, numbers) = rayon::join(|| Facts::read(&parts, &self.tools), || numbers(&parts));
+        let (values, range_ends) = numbers?;
+        Ok(Results { facts: Arc::new(facts?), values, range_ends, aggregator: aggregate::in_polars })
+    }
+}
+
+/// The values, and the ends of the ranges if there are any.
+fn numbers(parts: &[Records]) -> Result<(Vec<f64>, Option<Vec<f64>>)> {
+    let (mut values, mut ends) = (Vec::with_capacity(parts.iter().map(|part| part.numbers.height()).sum()), Vec::new());
+    for part in parts {
+        part.numbers.column("value")?.f64()?.data_views().for_each(|chunk| values.extend_from_slice(chunk));
+        ends.push(part.numbers.column("value_max")?.f64()?);
+    }
+    let has_ranges = ends.iter().any(|own| own.null_count() < own.len());
+    Ok((values, has_ranges.then(|| ends.iter().flat_map(|own| own.iter()).map(Option::unwrap_or_default).collect())))
 }
 
 impl Facts {
@@ -64,15 +84,8 @@ impl Facts {
                 Ok((heads(&part.front, new_heads, tools)?, occasions(&part.front, new_occasions)?))
             });
         let (heads, occasions): (Vec<_>, Vec<_>) = read.collect::<Result<Vec<_>>>()?.into_iter().unzip();
-        let mut facts = Self {
-            heads: heads.into_iter().flatten().collect(),
-            occasions: occasions.into_iter().flatten().collect(),
-            records: links.concat(),
-            tool_names: tools.benchmarks().map(|benchmark| benchmark.name.to_lowercase()).collect(),
-            log_names: Default::default(),
-        };
-        unify_spellings(&mut facts.heads);
-        Ok(facts)
+        let (heads, occasions) = (heads.into_iter().flatten().collect(), occasions.into_iter().flatten().collect());
+        Ok(Self::new(heads, occasions, links.concat(), tools))
     }
 }
 
@@ -83,81 +96,24 @@ fn links(part: &Records) -> Result<Vec<(u32, u32)>> {
     Ok(heads.cont_slice()?.iter().copied().zip(occasions.cont_slice()?.iter().copied()).collect())
 }
 
-fn heads(front: &DataFrame, rows: &[usize], tools: &Registry) -> Result<Vec<Head>> {
-    let text = |name: &str| front.column(name)?.str();
-    let count = |name: &str| front.column(name)?.u32();
-    let number = |name: &str| front.column(name)?.f64();
-    let (benchmark, metric, params) = (text("benchmark")?, text("metric")?, text("params")?);
-    let (base_unit, bound, status, better) =
-        (text("base_unit")?, text("limited_by")?, text("status")?, text("better")?);
-    let (device, device_basis, chip) = (text("device")?, text("device_basis")?, text("chip")?);
-    let (vendor, kind, architecture, year) = (text("vendor")?, text("kind")?, text("architecture")?, count("year")?);
-    let (units, unit_name) = (count("compute_units")?, text("unit_name")?);
-    let (clock, clock_basis) = (number("clock_mhz")?, text("clock_basis")?);
-    let (peak, peak_per_clock, origin) = (number("peak")?, number("peak_per_clock")?, text("origin")?);
-    let (file, line, block, gpu) =
-        (text("file")?, count("block_line")?, front.column("block")?.u64()?, count("gpu_index")?);
+impl Columns for DataFrame {
+    fn text<'c>(&'c self, name: &str) -> Result<impl Fn(usize) -> Option<&'c str> + use<'c>> {
+        let column = self.column(name)?.str()?;
+        Ok(|row| column.get(row))
+    }
 
-    let head = |at: usize| {
-        let owned = |column: &StringChunked| column.get(at).map(CompactString::from);
-        let place = || {
-            let key = Id(block.get(at).unwrap_or_default()).and_number(gpu.get(at).map_or(u64::MAX, u64::from));
-            (format!("{}:{}", file.get(at).unwrap_or_default(), line.get(at).unwrap_or_default()), key)
-        };
-        Ok(Head {
-            benchmark: owned(benchmark).unwrap_or_default(),
-            metric: owned(metric).unwrap_or_default(),
-            params: Params::from_text(params.get(at).unwrap_or_default()),
-            description: tools.benchmark(benchmark.get(at).unwrap_or_default()),
-            dimension: named(base_unit, at).unwrap_or(Dimension::Other),
-            base_unit: owned(base_unit).unwrap_or_default(),
-            better: named(better, at)?,
-            limited_by: named(bound, at)?,
-            status: named(status, at)?,
-            device: owned(device),
-            place: device.get(at).is_none().then(place),
-            is_named_by_path: device_basis.get(at) == Some(Basis::Path.name()),
-            chip: owned(chip),
-            vendor: Some(named(vendor, at)?),
-            architecture: architecture.get(at).and_then(catalog::architecture),
-            year: year.get(at),
-            kind: owned(kind),
-            compute_units: units.get(at),
-            unit_name: owned(unit_name),
-            clock_mhz: clock.get(at).map(Megahertz),
-            clock_basis: clock_basis.get(at).and_then(|name| name.parse().ok()),
-            origin: Some(named(origin, at)?),
-            peak: peak.get(at),
-            peak_per_clock: peak_per_clock.get(at),
-        })
-    };
-    rows.iter().copied().map(head).collect()
-}
+    fn count<'c>(&'c self, name: &str) -> Result<impl Fn(usize) -> Option<u32> + use<'c>> {
+        let column = self.column(name)?.u32()?;
+        Ok(|row| column.get(row))
+    }
 
-fn occasions(front: &DataFrame, rows: &[usize]) -> Result<Vec<OccasionRow>> {
-    let text = |name: &str| front.column(name)?.str();
-    let (file, gpu, driver, platform) =
-        (text("file")?, front.column("gpu_index")?.u32()?, text("driver")?, text("platform")?);
-    let (author, date, url, node, labels) =
-        (text("author")?, text("date")?, text("url")?, text("node")?, text("labels")?);
-    let occasion = |at: usize| {
-        let owned = |column: &StringChunked| column.get(at).map(CompactString::from);
-        OccasionRow {
-            file: owned(file).unwrap_or_default(),
-            gpu_index: gpu.get(at),
-            driver: owned(driver),
-            platform: owned(platform),
-            author: owned(author),
-            date: owned(date),
-            url: owned(url),
-            node: owned(node),
-            labels: Params::from_text(labels.get(at).unwrap_or_default()),
-        }
-    };
-    Ok(rows.iter().copied().map(occasion).collect())
-}
+    fn number<'c>(&'c self, name: &str) -> Result<impl Fn(usize) -> Option<f64> + use<'c>> {
+        let column = self.column(name)?.f64()?;
+        Ok(|row| column.get(row))
+    }
 
-fn named<T: FromStr<Err = String>>(column: &StringChunked, at: usize) -> Result<T> {
-    let name = column.get(at).context("a record lacks a value that every record has")?;
-    name.parse().map_err(|problem: String| anyhow!(problem))
+    fn id<'c>(&'c self, name: &str) -> Result<impl Fn(usize) -> Id + use<'c>> {
+        let column = self.column(name)?.u64()?;
+        Ok(|row| Id(column.get(row).unwrap_or_default()))
+    }
 }

@@ -1,5 +1,6 @@
 //! Filters, normalizes, groups and compares records. Only reading their frames and aggregating them needs polars.
 
+mod aggregate;
 pub(crate) mod compare;
 mod conditions;
 mod contents;
@@ -7,6 +8,8 @@ mod contents;
 mod data;
 mod facts;
 mod field;
+#[cfg(any(feature = "web", test))]
+mod frameless;
 #[cfg(feature = "cli")]
 mod frames;
 mod grouping;
@@ -15,10 +18,10 @@ mod head;
 pub(crate) mod listed;
 mod normalize;
 pub(crate) mod overview;
-#[cfg(feature = "cli")]
 mod pipeline;
 mod pool;
 mod row;
+mod shared_rows;
 pub(crate) mod trend;
 
 pub(crate) use contents::{Query, Report};
@@ -28,5 +31,7 @@ pub(crate) use field::Field;
 #[cfg(feature = "cli")]
 pub(crate) use frames::kept;
 pub(crate) use normalize::{LeftOut, Normalize};
+#[cfg(feature = "web")]
+pub(crate) use pipeline::Results;
 pub(crate) use pool::Difference;
 pub(crate) use row::ReportRow;

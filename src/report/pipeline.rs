@@ -1,4 +1,4 @@
-//! Makes a report: picks and groups the records, and has polars normalize and aggregate them.
+//! Makes a report: picks and groups the records, and has them normalized and aggregated.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,9 +6,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use compact_str::CompactString;
 use foldhash::HashMap;
-use polars::prelude::*;
-use rayon::prelude::*;
 
+use super::aggregate::{Aggregator, Figures, Grouped};
 use super::conditions::Selection;
 use super::facts::Facts;
 use super::grouping::{Grouping, NO_GROUP};
@@ -16,19 +15,20 @@ use super::head::Head;
 use super::normalize::Scaling;
 use super::overview::{candidates, claim_to_cell};
 use super::pool::{Pool, Pools};
-use super::{Data, Field, Normalize, Query, Report, ReportRow};
+use super::{Field, Normalize, Query, Report, ReportRow};
+use crate::parallel;
 use crate::record::Bound;
-use crate::store::schema::Records;
 
 /// A figure this little above its peak shows as 100.0%.
 const ROUNDING: f64 = 1.0005;
 
 /// The records of a command, read once for any number of reports.
 pub(crate) struct Results {
-    facts: Arc<Facts>,
-    values: Vec<f64>,
-    /// The upper ends of typed ranges, if there are any.
-    range_ends: Option<Column>,
+    pub(super) facts: Arc<Facts>,
+    pub(super) values: Vec<f64>,
+    /// The upper end of each typed range and zero for any other figure, if there are any ranges.
+    pub(super) range_ends: Option<Vec<f64>>,
+    pub(super) aggregator: Aggregator,
 }
 
 /// What all the rows of a report are made with.
@@ -39,33 +39,6 @@ struct Making<'m> {
     scalings: &'m [Scaling],
     /// With `--best`, how many runs each group had.
     best_of: Option<&'m [usize]>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Figures {
-    median: f64,
-    min: f64,
-    max: f64,
-}
-
-impl Data {
-    pub fn results(&self) -> Result<Results> {
-        let parts = self.records()?;
-        let (facts, numbers) = rayon::join(|| Facts::read(&parts, &self.tools), || numbers(&parts));
-        let (values, range_ends) = numbers?;
-        Ok(Results { facts: Arc::new(facts?), values, range_ends })
-    }
-}
-
-fn numbers(parts: &[Records]) -> Result<(Vec<f64>, Option<Column>)> {
-    let mut values = Vec::with_capacity(parts.iter().map(|part| part.numbers.height()).sum());
-    let mut range_ends = Column::new_empty("value_max".into(), &DataType::Float64);
-    for part in parts {
-        part.numbers.column("value")?.f64()?.data_views().for_each(|chunk| values.extend_from_slice(chunk));
-        range_ends.append(part.numbers.column("value_max")?)?;
-    }
-    let has_ranges = range_ends.null_count() < range_ends.len();
-    Ok((values, has_ranges.then_some(range_ends)))
 }
 
 /// Infinite where none is known, and for a broadcast or data that a cache holds, which may well pass theirs.
@@ -136,7 +109,7 @@ impl Results {
             best.into_values().flat_map(|(_, records)| records).collect()
         };
         groups.fill(NO_GROUP);
-        for (cell, records) in (0..).zip(cells.par_iter().map(chosen).collect::<Vec<_>>()) {
+        for (cell, records) in (0..).zip(parallel::map(&cells, chosen)) {
             records.into_iter().for_each(|record| groups[record as usize] = cell);
         }
         Some(cells.len())
@@ -151,19 +124,19 @@ impl Results {
         order: impl Fn(usize) -> (u32, (u32, u32)),
     ) -> Result<Vec<ReportRow>> {
         let (figures, (members, starts)) =
-            rayon::join(|| self.aggregate(groups, count, scalings), || members(groups, count));
+            parallel::join(|| self.aggregate(groups, count, scalings), || members(groups, count));
         let (figures, pools) = (figures?, Arc::new(Pools::new(Arc::clone(&self.facts), by.to_vec(), members)));
         let pool = |group: usize| Pool { all: Arc::clone(&pools), members: starts[group]..starts[group + 1] };
         let first_head = |group: usize| self.facts.records[pools.members[starts[group] as usize] as usize].0 as usize;
         let badness = |group: usize| -self.facts.heads[first_head(group)].better.merit(figures[group].median);
         let mut order: Vec<_> = (0..count).map(|group| (order(group), badness(group), group)).collect();
-        order.par_sort_unstable_by(|((left_test, left_tie), left, _), ((right_test, right_tie), right, _)| {
+        parallel::sort(&mut order, |((left_test, left_tie), left, _), ((right_test, right_tie), right, _)| {
             left_test.cmp(right_test).then(left.total_cmp(right)).then(left_tie.cmp(right_tie))
         });
 
         let shown = self.shown_heads(normalize);
         let peaks: Vec<f64> = self.facts.heads.iter().map(binding_peak).collect();
-        let row = |(_, _, group): (_, _, usize)| {
+        let row = |&(_, _, group): &(_, _, usize)| {
             let (pool, Figures { median, min, max }) = (pool(group), figures[group]);
             let head_of = |record: &u32| self.facts.records[*record as usize].0 as usize;
             let (first, unit) = &shown[first_head(group)];
@@ -180,7 +153,7 @@ impl Results {
             let best_of = best_of.map(|counts| counts[group]);
             ReportRow { head, pool, runs, median, min, max, unit: unit.clone(), above_peak, most_of_peak, best_of }
         };
-        Ok(order.into_par_iter().map(row).collect())
+        Ok(parallel::map(&order, row))
     }
 
     /// Each head as the rows show it, with their unit.
@@ -188,7 +161,7 @@ impl Results {
         let shown = |head: &Head| {
             (Arc::new(Head { dimension: normalize.dimension(head), ..head.clone() }), normalize.unit(head))
         };
-        self.facts.heads.par_iter().map(shown).collect()
+        parallel::map(&self.facts.heads, shown)
     }
 
     /// The group of each record. Notes in the report what there is, and what passes the filter and is still left out.
@@ -238,45 +211,22 @@ impl Results {
     fn aggregate(&self, groups: &[u32], count: usize, scalings: &[Scaling]) -> Result<Vec<Figures>> {
         let length = groups.iter().filter(|group| **group != NO_GROUP).count();
         // A vector that grows would touch twice the memory, and that is most of a report's time.
-        let gathered = |name: &str, number: &dyn Fn(usize, Scaling) -> f64| {
+        let gathered = |number: &dyn Fn(usize, Scaling) -> f64| {
             let mut all = Vec::with_capacity(length);
             let kept = groups.iter().zip(&self.facts.records).enumerate().filter(|(_, (group, _))| **group != NO_GROUP);
             all.extend(kept.map(|(record, (_, (head, _)))| number(record, scalings[*head as usize])));
-            Float64Chunked::from_vec(name.into(), all).into_column()
+            all
         };
         let mut kept_groups = Vec::with_capacity(length);
         kept_groups.extend(groups.iter().filter(|group| **group != NO_GROUP));
-        let mut columns = vec![
-            UInt32Chunked::from_vec("group".into(), kept_groups).into_column(),
-            gathered("value", &|record, scaling| self.values[record] * scaling.factor),
-            gathered("divisor", &|_, scaling| scaling.divisor),
-        ];
-        let (mut normalized, mut highest) = (vec![col("group"), col("value") / col("divisor")], col("value"));
-        if let Some(ends) = &self.range_ends {
-            let ends: Vec<f64> = ends.f64()?.iter().map(Option::unwrap_or_default).collect();
-            columns.push(gathered("end", &|record, scaling| ends[record].max(self.values[record]) * scaling.factor));
-            normalized.push(col("end") / col("divisor"));
-            highest = col("end");
-        }
-        let by_group = DataFrame::new(length, columns)?
-            .lazy()
-            .select(normalized)
-            .group_by([col("group")])
-            .agg([
-                col("value").median().alias("median"),
-                col("value").min().alias("min"),
-                highest.max().alias("highest"),
-            ])
-            .collect()?;
-        let figure = |name: &str| -> Result<Vec<f64>> {
-            Ok(by_group.column(name)?.f64()?.data_views().flatten().copied().collect())
-        };
-        let (median, min, max) = (figure("median")?, figure("min")?, figure("highest")?);
-        let mut figures = vec![Figures::default(); count];
-        for (at, group) in by_group.column("group")?.u32()?.data_views().flatten().enumerate() {
-            figures[*group as usize] = Figures { median: median[at], min: min[at], max: max[at] };
-        }
-        Ok(figures)
+        let scaled_ends = |ends: &Vec<f64>| gathered(&|record, own| ends[record].max(self.values[record]) * own.factor);
+        (self.aggregator)(Grouped {
+            count,
+            groups: kept_groups,
+            values: gathered(&|record, scaling| self.values[record] * scaling.factor),
+            range_ends: self.range_ends.as_ref().map(scaled_ends),
+            divisors: gathered(&|_, scaling| scaling.divisor),
+        })
     }
 }
 

@@ -1,17 +1,20 @@
 //! The files and pipes that a command is given, and which of several copies a figure counts in.
 
 pub(crate) mod copies;
+#[cfg(feature = "cli")]
 pub(crate) mod corrections;
+#[cfg(feature = "cli")]
 mod files;
 pub(crate) mod outline;
 
 use std::cmp::Reverse;
 
 use foldhash::HashSet;
-use rayon::prelude::*;
 
+#[cfg(feature = "cli")]
 pub(crate) use files::{Input, Refusal, find_inputs, next_batch, read_limited};
 
+use crate::parallel;
 use crate::record::ReadDocument;
 use copies::{Contender, Standing};
 use outline::Outline;
@@ -44,7 +47,7 @@ pub(crate) fn count_copies_once(documents: &mut [ReadDocument]) {
         return;
     }
     let outlines: Vec<Outline> =
-        documents.par_iter().map(|document| Outline::of(&document.parsed, document.id, &document.bytes)).collect();
+        parallel::map(documents, |document| Outline::of(&document.parsed, document.id, &document.bytes));
     let mut order: Vec<usize> = (0..documents.len()).collect();
     order.sort_by_key(|index| {
         (Reverse((outlines[*index].age_order(), documents[*index].bytes.len())), &documents[*index].name)
