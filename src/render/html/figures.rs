@@ -36,12 +36,12 @@ struct ToldRun {
 }
 
 #[derive(Default, Serialize)]
-pub(super) struct Told {
+pub(crate) struct Told {
     figures: Vec<ToldFigure>,
     runs: Vec<ToldRun>,
 }
 
-pub(super) struct Figures<'f> {
+pub(crate) struct Figures<'f> {
     records: &'f [Record<'f>],
     lines_of: fn(&ReadDocument) -> SourceLines,
     /// By document and copy.

@@ -42,7 +42,7 @@ enum GridCell {
 }
 
 #[derive(Serialize)]
-pub(super) struct GridRow {
+pub(crate) struct GridRow {
     subject: Option<String>,
     /// What the filter finds it by, beside its cells.
     words: String,
@@ -50,7 +50,7 @@ pub(super) struct GridRow {
 }
 
 #[derive(Serialize)]
-pub(super) struct Grid {
+pub(crate) struct Grid {
     title: String,
     /// The same in every normalization.
     name: String,

@@ -1,7 +1,7 @@
 //! Self-contained pages: one to explore a report in, and a plain one of tables and charts.
 
-mod figures;
-mod grid;
+pub(crate) mod figures;
+pub(crate) mod grid;
 
 use std::collections::BTreeMap;
 
@@ -181,7 +181,7 @@ fn fill(title: &str, summary: &str, tables: Vec<Table>, charts: &[Picture], data
         charts => Value::from(Serde(&charts)),
         style => include_str!("page.css"),
         dark_chart => include_str!("dark-chart.css"),
-        script => include_str!("page.js"),
+        script => concat!(include_str!("parts.js"), include_str!("page.js")),
     };
     // A name that ends in .html turns escaping on.
     Ok(minijinja::Environment::new().render_named_str("page.html", include_str!("page.html"), page)?)

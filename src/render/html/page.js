@@ -1,28 +1,11 @@
-"use strict";
-// The address holds all that is shown, so that a reload or a shared link opens the same view. Every text from the data
-// goes into the page as a text node.
+// The address holds all that is shown, so that a reload or a shared link opens the same view.
 const data = JSON.parse(document.getElementById("data").textContent);
 const [main, dialog, controls] = ["main", "dialog", ".controls"].map(selector => document.querySelector(selector));
 const [place, filter] = ["place", "filter"].map(id => document.getElementById(id));
-const darkMode = matchMedia("(prefers-color-scheme: dark)");
 
-const NORMALIZATIONS = new Map([
-  ["none", ["as measured", "The figures are as they were measured."]],
-  ["per-cu", ["per CU", "Each figure is divided by the card's number of compute units (SMs, CUs or EUs), which takes its size out."]],
-  ["per-clock", ["per clock", "Each figure is divided by the card's compute units and by its clock, which leaves what its design does."]],
-  ["peak", ["% of peak", "Each figure is a share of the most that the card's cores, memory or link could give."]],
-]);
 const MOST_NAMES = 600;
 
-function element(tag, attributes, ...children) {
-  const made = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) if (value != null) made.setAttribute(name, value);
-  made.append(...children.flat(Infinity).filter(child => child != null && child !== false));
-  return made;
-}
-const note = (...children) => element("p", { class: "note" }, children);
 const heading = text => element("h2", { tabindex: -1 }, text);
-const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
 // ---- The address
 
@@ -138,26 +121,10 @@ function ranking(grid, rows) {
   return scrolling(grid.title, element("table", { class: "ranking" }, head, element("tbody", {}, sorted(grid, rows, sortedAt).map(line))));
 }
 
-const scrolling = (label, content) => element("div", { class: "scroll", tabindex: 0, role: "region", "aria-label": label }, content);
-
-function choice(id, label, options, chosen, onChange, attributes = {}) {
-  const select = element("select", { id }, options.map(([value, text]) => element("option", { value }, text)));
-  select.value = chosen;
-  select.onchange = () => onChange(select.value);
-  return options.length > 1 && element("label", attributes, label, select);
-}
-
 // ---- Views
 
 const viewOf = benchmark => benchmark.views[normalization()];
 const figureColumns = grid => grid.columns.filter(column => column.role === "figure");
-
-function chart({ title, svg }) {
-  const style = darkMode.matches ? `<style>${document.getElementById("dark-chart").textContent}</style>` : "";
-  const src = "data:image/svg+xml," + encodeURIComponent(svg.replace("</svg>", style + "</svg>"));
-  const [, width, height] = svg.match(/width="(\d+)" height="(\d+)"/);
-  return scrolling(title, element("img", { alt: title, src, width, style: `aspect-ratio: ${width} / ${height}` }));
-}
 
 function noMatch() {
   const others = data.benchmarks.filter(benchmark => viewOf(benchmark).overview.some(grid => matchingRows(grid).length));
@@ -276,24 +243,9 @@ function listingsView() {
   ];
 }
 
-function figurePanel(figure) {
-  const run = index => {
-    const { place, url, facts, worked, quotes } = data.runs[index];
-    const quote = ({ place, text, shows }) => [element("small", {}, place), `  ${text}`, shows && element("small", {}, `  ← ${shows}`), "\n"];
-    return element("section", {},
-      element("p", { class: "worked" }, worked[normalization()]),
-      note(url ? element("a", { href: url, rel: "noreferrer" }, place) : place, facts.map(fact => ` · ${fact}`)),
-      element("pre", { tabindex: 0 }, quotes.map(quote)));
-  };
-  const close = element("button", { type: "button" }, "Close");
-  close.onclick = () => dialog.close();
-  const more = figure.more > 0 && note(`And ${counted(figure.more, "more run")}.`);
-  return element("div", {}, close, element("h3", { id: "figure-title" }, figure.title), element("p", {}, figure.statement), figure.runs.map(run), more);
-}
-
 function showFigure() {
   const figure = data.figures[Number(state().figure ?? NaN)];
-  if (figure) dialog.replaceChildren(figurePanel(figure));
+  if (figure) dialog.replaceChildren(figurePanel(figure, data.runs, normalization(), dialog));
   if (figure && !dialog.open) dialog.showModal();
   if (!figure && dialog.open) dialog.close();
 }
@@ -368,10 +320,7 @@ main.addEventListener("click", event => {
   }
 });
 dialog.addEventListener("close", () => dialog.open || history.replaceState(history.state, "", address({ figure: null })));
-dialog.addEventListener("click", ({ target, offsetX, offsetY }) => {
-  const isOutside = offsetX < 0 || offsetY < 0 || offsetX > dialog.offsetWidth || offsetY > dialog.offsetHeight;
-  if (target === dialog && isOutside) dialog.close();
-});
+closeOnClickOutside(dialog);
 
 function restore() {
   show();
