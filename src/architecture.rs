@@ -9,7 +9,7 @@ use regex::Regex;
 use crate::tools::Registry;
 
 /// Each module, and the others that it may use.
-const MAY_USE: [(&str, &str); 14] = [
+const MAY_USE: [(&str, &str); 15] = [
     ("parallel", ""),
     ("record", ""),
     ("document", "parallel record"),
@@ -24,6 +24,7 @@ const MAY_USE: [(&str, &str); 14] = [
     ("store", "catalog read record source tools"),
     ("report", "catalog corpus document parallel record store tools"),
     ("render", "judge parallel record report"),
+    ("web", "catalog corpus document judge read record render report signs source tools"),
 ];
 
 fn files_in(folder: &Path) -> Vec<PathBuf> {

@@ -21,6 +21,16 @@ pub(crate) fn load(catalog: &Arc<Catalog>) -> Vec<ReadDocument> {
     parallel::map(FILES, |(name, text)| read(catalog, name, Content::new(*text)))
 }
 
+/// The corpus's results of one benchmark.
+#[cfg(feature = "web")]
+pub(crate) fn of_benchmark(benchmark: &str, catalog: &Arc<Catalog>) -> Vec<ReadDocument> {
+    let table = format!("corpus/results/{benchmark}.csv");
+    let files = FILES.iter().filter(|(name, _)| *name == table || name.starts_with("corpus/live/"));
+    let mut documents: Vec<_> = files.map(|(name, text)| read(catalog, name, Content::new(*text))).collect();
+    documents.iter_mut().for_each(|document| document.keep(|result| result.benchmark() == benchmark));
+    documents
+}
+
 /// The cards that some documents have run on.
 #[derive(Default)]
 struct Cards<'d> {
@@ -59,6 +69,9 @@ pub(crate) fn peers_of(documents: &[ReadDocument], catalog: &Arc<Catalog>) -> Ve
         cards.names.extend(result.device());
         cards.architectures.extend(result.run.setup.spec.architecture.map(|architecture| architecture.name.as_str()));
         has_plain_test |= result.figure.expectation.repeats == Repeats::InAnyTool;
+    }
+    if benchmarks.is_empty() {
+        return Vec::new();
     }
     let is_needed = |benchmark: &str| {
         benchmarks.contains(benchmark)

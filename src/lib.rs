@@ -24,7 +24,7 @@
 //! The default feature, `cli`, adds the `agg` command.
 
 #![warn(missing_docs)]
-// Judging, the corpus and rendering have no caller but the command.
+// Much of judging, reporting and rendering has no caller but the command.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod attribute;

@@ -93,3 +93,17 @@ pub(crate) enum Clue<'a> {
         line: Option<u32>,
     },
 }
+
+#[cfg(feature = "web")]
+impl<'a> Clue<'a> {
+    /// The lines of listings that it rests on.
+    pub fn signs(&self) -> Vec<&'a Sign> {
+        match self {
+            Self::Sign(sign) | Self::FitsLinks(_, Some(sign)) | Self::LinkIsWhole(sign) | Self::NetworkPort(sign) => {
+                vec![sign]
+            }
+            Self::FarNode { binding, gpu } => vec![binding, gpu],
+            _ => Vec::new(),
+        }
+    }
+}

@@ -51,4 +51,6 @@ pub(crate) use machine::{host_signs, signs as machine_signs};
 pub(crate) use reader::{Block, Exported, Findings, Listed, RowFacts, Sharing};
 pub(crate) use registry::Registry;
 pub(crate) use taught::{Definition, LARGEST_DEFINITION};
+#[cfg(feature = "web")]
+pub(crate) use text::numbers_in;
 pub(crate) use typed::quantity as typed_quantity;

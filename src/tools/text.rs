@@ -150,6 +150,21 @@ pub(super) fn fixed<'s>(decimals: usize) -> impl Fn(&'s str) -> Res<'s, f64> {
     }
 }
 
+/// Each number that stands by itself in a line, with its place. Where commas may part numbers or be inside one, both
+/// readings are given.
+#[cfg(feature = "web")]
+pub(crate) fn numbers_in(line: &str) -> impl Iterator<Item = (std::ops::Range<usize>, f64)> {
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '.' || c == '_';
+    let starts = line.match_indices(|c: char| c.is_ascii_digit()).map(|(start, _)| start);
+    starts.filter(move |start| !line[..*start].ends_with(is_in_word)).flat_map(move |start| {
+        let cell_end = line[start..].find([',', ' ']).map_or(line.len(), |length| start + length);
+        [line.len(), cell_end].into_iter().filter_map(move |end| {
+            let (rest, (value, _)) = decimal(&line[start..end]).ok()?;
+            Some((start..end - rest.len(), value))
+        })
+    })
+}
+
 /// The value and its count of decimals. A lone comma is taken for a decimal comma.
 pub(super) fn decimal(input: &str) -> Res<'_, (f64, usize)> {
     const LARGEST: f64 = 1e30;

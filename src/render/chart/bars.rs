@@ -14,7 +14,8 @@ const LINE: i32 = 23;
 const AXIS: i32 = 54;
 const WIDEST_LABEL: i32 = 430;
 
-pub(super) struct Bar {
+#[derive(serde::Serialize)]
+pub(crate) struct Bar {
     pub label: String,
     pub value: f64,
     pub figure: String,
@@ -25,7 +26,8 @@ pub(super) struct Bar {
     pub marks: Vec<f64>,
 }
 
-pub(super) struct Bars {
+#[derive(serde::Serialize)]
+pub(crate) struct Bars {
     pub bars: Vec<Bar>,
     pub axis: String,
     /// What the marks across the bars mean.
@@ -106,7 +108,7 @@ impl Bars {
         if self.is_ratio { ratio_ticks(least, most) } else { ticks(most, 5) }
     }
 
-    pub fn draw<B: DrawingBackend<ErrorType: 'static>>(&self, canvas: &Canvas<B>) -> Drawn {
+    pub(super) fn draw<B: DrawingBackend<ErrorType: 'static>>(&self, canvas: &Canvas<B>) -> Drawn {
         self.draw_legend(canvas)?;
         let pen = |bar: &Bar| Pen { is_bold: bar.is_own, ..Pen::LABEL };
         let widest = |text: fn(&Bar) -> &str| self.bars.iter().map(|bar| pen(bar).width(text(bar))).max().unwrap_or(0);

@@ -10,6 +10,8 @@ mod history;
 mod lines;
 mod panels;
 mod pick;
+#[cfg(feature = "web")]
+pub(crate) mod standing;
 mod sweeps;
 
 use anyhow::Result;
@@ -55,7 +57,7 @@ pub(crate) struct Chart {
     /// The file's name, without its extension.
     pub name: String,
     pub title: String,
-    subtitle: String,
+    pub subtitle: String,
     /// The benchmark that it is drawn from, or the first of them.
     pub benchmark: String,
     body: Body,
@@ -81,6 +83,12 @@ impl Chart {
             Body::Lines(lines) => lines.draw(&canvas),
         }?;
         canvas.finish()
+    }
+
+    /// What a chart of bars shows, for a screen that is too narrow for the picture.
+    #[cfg(feature = "web")]
+    pub fn bars(&self) -> Option<&bars::Bars> {
+        if let Body::Bars(bars) = &self.body { Some(bars) } else { None }
     }
 
     pub fn svg(&self) -> Result<String> {

@@ -27,7 +27,7 @@ pub(crate) struct Wanted {
 
 pub(super) struct Picker<'r> {
     pub rows: &'r [ReportRow],
-    overview_rows: &'r [ReportRow],
+    pub overview_rows: &'r [ReportRow],
     pub normalize: Normalize,
     pub wanted: Wanted,
 }
@@ -124,7 +124,7 @@ impl<'r> Picker<'r> {
         }
     }
 
-    fn bars(&self, Ranking { subject, method, rows }: &Ranking<'_>) -> Chart {
+    pub(super) fn bars(&self, Ranking { subject, method, rows }: &Ranking<'_>) -> Chart {
         let (first, scale, is_mixed) = (rows[0], Scale::of(rows[0], self.normalize), self.wanted.is_mixed);
         let mut shown: Vec<&ReportRow> = rows.iter().copied().take(MOST_BARS).collect();
         shown.sort_by_cached_key(|row| row.time_order());

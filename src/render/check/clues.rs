@@ -92,12 +92,12 @@ fn place(sign: &Sign, record: Record<'_>) -> String {
     if is_own { format!("line {}", sign.line) } else { format!("line {} of {}", sign.line, sign.file) }
 }
 
-pub(super) fn capitalized(text: &str) -> String {
+pub(crate) fn capitalized(text: &str) -> String {
     let mut characters = text.chars();
     characters.next().map_or_else(String::new, |first| first.to_uppercase().chain(characters).collect())
 }
 
-pub(super) fn sign(sign: &Sign) -> String {
+pub(crate) fn sign(sign: &Sign) -> String {
     format!("Line {} {}.", sign.line, shows(sign))
 }
 

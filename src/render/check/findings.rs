@@ -19,7 +19,7 @@ pub(super) fn listed(names: &[String], most: usize) -> String {
 }
 
 /// The test, its figure and its line.
-pub(super) fn figure(judgement: &Judgement<'_>) -> String {
+pub(crate) fn figure(judgement: &Judgement<'_>) -> String {
     let test = |record: Record<'_>| {
         format!("{} {}", record.result.benchmark(), test_label(record.result.metric(), &record.result.figure.params))
     };

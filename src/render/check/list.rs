@@ -13,7 +13,7 @@ use crate::record::{Basis, printable};
 use crate::render::Table;
 
 /// A slow outlier is an alarm, so it is not called normal, though it may be within the usual range.
-pub(super) fn verdict_word(judgement: &Judgement<'_>) -> (Verdict, &'static str) {
+pub(crate) fn verdict_word(judgement: &Judgement<'_>) -> (Verdict, &'static str) {
     match judgement.verdict {
         verdict if judgement.is_straggler() && verdict > Verdict::Low => (Verdict::Low, "slow outlier"),
         Verdict::AboveReference => (Verdict::AboveReference, "above reference"),

@@ -14,3 +14,5 @@ pub(crate) mod rules;
 mod styles;
 
 pub(crate) use reply::Reply;
+#[cfg(feature = "web")]
+pub(crate) use {clues::capitalized, clues::sign, findings::figure, list::verdict_word, reasons::reason};

@@ -9,7 +9,7 @@ use crate::record::{Better, Bound, Caveat, Dimension, Listing, Part, Record, pea
 use crate::render::count;
 
 /// One or more whole sentences.
-pub(super) fn reason(judgement: &Judgement<'_>) -> String {
+pub(crate) fn reason(judgement: &Judgement<'_>) -> String {
     let shown = judgement.record().zip(judgement.clue.as_ref()).map(|(record, own)| clue(own, record));
     [Some(grounds(judgement)), shown].into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

@@ -17,7 +17,8 @@ const FEW_FINDINGS: usize = 2;
 /// The findings that fit a screen beside the rest, in that short form.
 const MOST_FINDINGS: usize = 6;
 
-pub(super) struct Entry {
+#[derive(serde::Serialize)]
+pub(crate) struct Entry {
     pub verdict: Verdict,
     /// The verdict and the cause.
     pub label: String,
@@ -25,11 +26,12 @@ pub(super) struct Entry {
     pub lines: Vec<String>,
 }
 
+#[derive(serde::Serialize)]
 pub(crate) struct Reply {
-    pub(super) opening: String,
-    pub(super) entries: Vec<Entry>,
+    pub opening: String,
+    pub entries: Vec<Entry>,
     /// Each with its label.
-    pub(super) notes: Vec<(&'static str, String)>,
+    pub notes: Vec<(&'static str, String)>,
     /// It is for a terminal, and not for a post.
     pub(super) totals: String,
     /// A fleet's bad nodes, which stand last.

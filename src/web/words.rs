@@ -1,0 +1,25 @@
+//! The command's sentences, for a reader who has fields to fill in and no options to give.
+
+use crate::record::printable;
+use crate::render::check::capitalized;
+
+/// The first that fits a place is taken.
+const REWORDINGS: [(&str, &str); 8] = [
+    ("supply it with --device NAME", "name the card below"),
+    ("supply it with --clock MHZ", "give it below"),
+    ("with --device NAME, or add it with --catalog FILE", "below, or use the program agg with a catalog of your own"),
+    ("add the model with --catalog FILE", "the program agg takes a catalog of your own"),
+    ("--device NAME overrules that", "you can name another"),
+    (" with --device NAME", " below"),
+    ("--findings lists them all", "the list below has more"),
+    ("`agg add` takes a corrected figure", "correct one of them"),
+];
+
+pub(super) fn for_page(text: &str) -> String {
+    REWORDINGS.iter().fold(printable(text), |text, (option, words)| text.replace(option, words))
+}
+
+/// A message of the command, which starts in lower case and has no full stop.
+pub(super) fn sentence(message: &str) -> String {
+    capitalized(&for_page(message)) + "."
+}
