@@ -1,0 +1,212 @@
+// Holds what the reader has given, and has the engine bring the page up to date, one step after the other.
+const [paste, patterns] = [byId("paste"), byId("patterns")];
+const cardNames = new Set();
+
+/** A browser takes seconds to lay out a longer text in a field, so that becomes a file. */
+const LONGEST_IN_FIELD = 200_000;
+const NAMED_FILES = 6;
+/** A step that takes longer shows that it is working, and is broken off by new input. */
+const PATIENCE_MS = 400;
+
+let engine = new Engine();
+let files = [];
+let supplied = {};
+let unreadable = [];
+let told;
+let view = { benchmark: "", normalize: "none", test: null, is_by_member: false, is_full: false };
+
+const isEmpty = () => !files.length && !paste.value.trim();
+const showProblems = problems => fill(byId("problems"), problems.map(text => element("p", {}, text)));
+const benchmark = () => told?.benchmarks.find(({ name }) => name === view.benchmark);
+
+function hideResults() {
+  told = undefined;
+  for (const id of ["answer", "questions", "teaching", "marks", "comparison"]) byId(id).hidden = true;
+}
+
+// ---- The steps. Each asks the engine, and returns what shows its response.
+
+async function openInputs() {
+  const text = paste.value.trim() ? [{ name: "paste", size: paste.value.length, content: paste.value }] : [];
+  const all = text.concat(files.map(file => ({ name: file.name, size: file.size, content: file })));
+  engine.hasInputs = true;
+  unreadable = await engine.ask({ ask: "open", files: all });
+}
+
+async function answer() {
+  const response = await engine.ask({ ask: "answer", patterns: patterns.value, supplied });
+  return () => {
+    const isFirst = !told?.has_text;
+    told = response;
+    const { has_text, has_results } = told;
+    showProblems(unreadable.map(name => `${name} cannot be read. If it is a folder, open it and drop its files.`).concat(told.refusals));
+    byId("welcome").hidden = has_text;
+    for (const id of ["answer", "questions", "teaching", "marks"]) byId(id).hidden = !has_text;
+    byId("answer").className = told.tone;
+    fill(byId("opening"), has_results ? withCode(told.reply.opening) : "No results were found in this text.");
+    const saver = (ask, label, name, type) => button(label, async () => save(name, await engine.ask({ ask }), type), { id: `save-${ask}` });
+    fill(byId("reply"),
+      has_results ? replyView(told) : [paragraph(NOTHING_KNOWN), note(byId("tools").textContent)],
+      noticesView(told.notices, !has_results),
+      has_results && row(copyButtons("reply", told), told.benchmarks.length > 0 && saver("csv", "Save CSV", "records.csv", "text/csv"),
+        saver("json", "Save JSON", "verdicts.json", "application/json")));
+    fill(byId("questions"), questionsView(told.questions, supplied, () => refresh(answer)));
+    fill(byId("lesson"), lessonView(told.lesson, usePattern));
+    if (isFirst || !has_results) byId("teaching").open = !has_results || patterns.value !== "";
+
+    if (!benchmark()) view = { ...view, benchmark: told.benchmarks[0]?.name ?? "", test: null };
+    view.is_by_member &&= benchmark()?.has_authors ?? false;
+    fill(byId("benchmark"), told.benchmarks.map(({ name }) => element("option", { value: name }, name)));
+    Object.assign(byId("benchmark"), { value: view.benchmark, hidden: told.benchmarks.length < 2 });
+    byId("comparison").hidden = !benchmark();
+  };
+}
+
+async function marks() {
+  const response = told.has_text && (await engine.ask({ ask: "marks" }));
+  return () => response && showMarks(byId("texts"), response);
+}
+
+async function standing() {
+  const response = benchmark() && (await engine.ask({ ask: "standing", ...view }));
+  return () => {
+    if (!response) return;
+    const { name, about } = benchmark();
+    byId("about").textContent = `${about ? `${name}: ${about} ` : ""}${NORMALIZATIONS.get(view.normalize)[1]}`;
+    fill(byId("standing"), standingView(response, test => changeView({ test })));
+  };
+}
+
+async function ranking() {
+  const response = benchmark() && (await engine.ask({ ask: "ranking", ...view }));
+  return () => response && fill(byId("ranking"), rankingView(response, view, benchmark().has_authors, changeView));
+}
+
+/** Each with the part of the page that is out of date until it has run. */
+const STEPS = [[openInputs], [answer, "answer"], [marks, "texts"], [standing, "standing"], [ranking, "ranking"]];
+let nextStep = STEPS.length;
+let isRunning = false;
+
+function restartEngine() {
+  engine.stop();
+  engine = new Engine();
+}
+
+/** Runs this step and all that follow it. Called while they run, it makes them start over. */
+async function refresh(step) {
+  if (step === openInputs && !byId("busy").hidden) restartEngine();
+  nextStep = Math.min(nextStep, engine.hasInputs ? STEPS.findIndex(([own]) => own === step) : 0);
+  STEPS.slice(nextStep).forEach(([, id]) => byId(id)?.setAttribute("aria-busy", true));
+  if (isRunning) return;
+  isRunning = true;
+  while (nextStep < STEPS.length) {
+    const running = nextStep++;
+    const [run, id] = STEPS[running];
+    const timer = setTimeout(() => (byId("busy").hidden = isEmpty()), PATIENCE_MS);
+    try {
+      const show = await run();
+      if (nextStep > running) {
+        show?.();
+        byId(id)?.setAttribute("aria-busy", false);
+      }
+    } catch (error) {
+      if (!(error instanceof Stopped)) giveUp(`agg has failed on this input (${error.message}).`);
+    }
+    clearTimeout(timer);
+  }
+  byId("busy").hidden = true;
+  isRunning = false;
+}
+
+function giveUp(message) {
+  restartEngine();
+  nextStep = STEPS.length;
+  STEPS.forEach(([, id]) => byId(id)?.setAttribute("aria-busy", false));
+  hideResults();
+  showProblems([message]);
+}
+
+// ---- Input
+
+function changeView(changes) {
+  view = { ...view, ...changes };
+  refresh("is_full" in changes || "is_by_member" in changes ? ranking : standing);
+}
+
+function usePattern(pattern) {
+  patterns.value = pattern;
+  patterns.focus();
+  refresh(answer);
+}
+
+function inputChanged() {
+  const remove = file => () => ((files = files.filter(own => own !== file)), paste.focus(), inputChanged());
+  const named = files.slice(0, NAMED_FILES).map(file => button(`${file.name} ✕`, remove(file), { "aria-label": `Remove ${file.name}` }));
+  fill(byId("files"), named, files.length > NAMED_FILES && `and ${files.length - NAMED_FILES} more`);
+  byId("clear").hidden = isEmpty();
+  document.body.classList.toggle("filled", !isEmpty());
+  refresh(openInputs);
+}
+
+async function addFiles(added) {
+  const isDefinition = ({ name, size }) => /\.toml$/i.test(name) && size <= LONGEST_IN_FIELD;
+  const [definition, others] = [added.find(isDefinition), added.filter(file => !isDefinition(file))];
+  const pictures = others.filter(({ type }) => /^image\/(?!svg)/.test(type));
+  if (pictures.length) toast("agg does not read screenshots. Paste the text itself.");
+  if (definition) {
+    patterns.value = await definition.text();
+    byId("teaching").open = true;
+  }
+  files = files.concat(others);
+  inputChanged();
+}
+
+/** Takes files and long texts. Any other text goes into the field, and replaces what is there unless the caret was in it. */
+function take(event, transfer) {
+  const text = transfer.getData("text/plain");
+  const isInField = event.target.matches?.("textarea, input");
+  if (transfer.files.length && (!text || event.type === "drop")) addFiles([...transfer.files]);
+  else if (text.length > LONGEST_IN_FIELD) addFiles([new File([text], "long paste")]);
+  else if (isInField || !text) return;
+  else (paste.value = text), inputChanged();
+  event.preventDefault();
+}
+
+function startOver(example = {}) {
+  [paste.value, patterns.value, supplied] = [example.text ?? "", example.patterns ?? "", {}];
+  files = Object.entries(example.files ?? {}).map(([name, text]) => new File([text], name));
+  hideResults();
+  inputChanged();
+}
+
+paste.oninput = inputChanged;
+patterns.oninput = () => refresh(answer);
+addEventListener("paste", event => take(event, event.clipboardData));
+addEventListener("dragover", event => (event.preventDefault(), document.body.classList.add("dropping")));
+addEventListener("dragleave", () => document.body.classList.remove("dropping"));
+addEventListener("drop", event => (document.body.classList.remove("dropping"), take(event, event.dataTransfer)));
+byId("choose").onclick = () => byId("chooser").click();
+byId("chooser").onchange = ({ target }) => (addFiles([...target.files]), (target.value = ""));
+byId("clear").onclick = () => (startOver(), paste.focus());
+byId("stop").onclick = () => (giveUp("Stopped. The program agg is made for input of this size."), paste.focus());
+byId("benchmark").onchange = ({ target }) => changeView({ benchmark: target.value, test: null, is_by_member: false });
+darkMode.addEventListener("change", () => told && refresh(standing));
+
+for (const [value, [label]] of NORMALIZATIONS) {
+  const radio = Object.assign(element("input", { type: "radio", name: "normalize", value }), { checked: value === view.normalize });
+  radio.onchange = () => changeView({ normalize: value });
+  byId("normalize").append(element("label", {}, radio, label));
+}
+
+const examples = JSON.parse(byId("example-texts").textContent);
+const tryExample = example => () => (startOver(example), byId("clear").focus());
+fill(byId("examples"), examples.map(example => button(example.label, tryExample(example))));
+
+engine.ask({ ask: "names" }).then(names => {
+  names.cards.forEach(name => cardNames.add(name));
+  fill(byId("cards"), names.cards.map(value => element("option", { value })));
+  byId("tools").textContent = `It knows ${names.tools.join(", ")}, and listings such as those of nvidia-smi and lspci.`;
+  // The first check builds tables that all later ones use, so one is run while the reader has yet to paste.
+  if (isEmpty()) engine.ask({ ask: "warm_up", text: examples[0].text });
+}, error => error instanceof Stopped || showProblems([`This browser cannot run agg (${error.message}).`]));
+if (!isEmpty()) inputChanged();

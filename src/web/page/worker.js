@@ -1,0 +1,44 @@
+"use strict";
+// Runs agg beside the page, so that no input can freeze the tab. The first message is the module, gzipped and in base64.
+let ready;
+
+async function instantiate(packed) {
+  const response = await fetch("data:application/octet-stream;base64," + packed);
+  const bytes = await new Response(response.body.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+  // plotters brings bindings to the page along, which agg never calls.
+  const unused = new Proxy({}, { get: (_, name) => () => { throw new Error(`${name} is not there`); } });
+  return (await WebAssembly.instantiate(bytes, new Proxy({}, { get: () => unused }))).instance.exports;
+}
+
+function call(agg, request, attached = new Uint8Array()) {
+  const encoded = new TextEncoder().encode(JSON.stringify(request));
+  // Addresses come back signed, and each call may replace the memory's buffer.
+  const start = agg.agg_incoming(attached.length + encoded.length) >>> 0;
+  new Uint8Array(agg.memory.buffer).set(attached, start);
+  new Uint8Array(agg.memory.buffer).set(encoded, start + attached.length);
+  const length = agg.agg_respond(attached.length);
+  const response = agg.agg_response() >>> 0;
+  return JSON.parse(new TextDecoder().decode(new Uint8Array(agg.memory.buffer, response, length)));
+}
+
+/** Returns the names of the files that the browser could not read. */
+async function open(agg, files) {
+  const wanted = call(agg, { ask: "open", files: files.map(({ name, size }) => ({ name, size })) });
+  const unreadable = [];
+  for (const { name, content } of wanted.map(index => files[index])) {
+    const bytes = typeof content === "string" ? new TextEncoder().encode(content) : await content.arrayBuffer().catch(() => null);
+    if (bytes) call(agg, { ask: "add", name }, new Uint8Array(bytes));
+    else unreadable.push(name);
+  }
+  return unreadable;
+}
+
+onmessage = async ({ data, ports: [port] }) => {
+  if (!ready) return void (ready = instantiate(data));
+  try {
+    const agg = await ready;
+    port.postMessage(data.ask === "open" ? await open(agg, data.files) : call(agg, data));
+  } catch (error) {
+    port.postMessage({ error: String(error) });
+  }
+};
