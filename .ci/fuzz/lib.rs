@@ -1,3 +1,10 @@
+mod page;
+
+pub use page::show;
+
+/// The page takes a hundred times as long as the readers, so it gets only the inputs whose length is a multiple of this.
+const SHOWN_LENGTHS: usize = 64;
+
 /// What holds for any input: no panic, and only finite figures that lie on a line of the text.
 pub fn read(bytes: &[u8]) {
     let Ok(parsed) = agg::parse(bytes, &agg::Options::default()) else { return };
@@ -9,4 +16,7 @@ pub fn read(bytes: &[u8]) {
         assert!((1..=lines).contains(&result.line()));
     }
     serde_json::to_string(&parsed).expect("records serialize");
+    if bytes.len().is_multiple_of(SHOWN_LENGTHS) && parsed.measurements().len() > 0 {
+        show(bytes, "");
+    }
 }
