@@ -165,6 +165,9 @@ impl LookUp {
                     [(*label).into()].into_iter().chain(models.iter().map(|model| Cell::or_dash(fact(model)))).collect()
                 })
                 .collect();
+            if table.rows.is_empty() {
+                table.title = format!("The catalog has only the name of {}.", table.headers[1..].join(", "));
+            }
         } else {
             table.headers.extend(FACTS[..8].iter().map(|(label, _)| (*label).to_owned()));
             table.rows = models
