@@ -4,5 +4,6 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    agg::run(std::env::args_os())
+    // On Windows a program has to expand `*.log` itself.
+    agg::run(wild::args_os())
 }

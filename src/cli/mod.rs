@@ -131,7 +131,8 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
 }
 
 fn execute(cli: Cli) -> Result<Outcome> {
-    let colored = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+    // Making the stream also turns the escape codes on in a Windows console, where they would else be printed as text.
+    let colored = anstream::AutoStream::auto(io::stdout()).current_choice() == anstream::ColorChoice::AlwaysAnsi;
     let mut out = BufWriter::with_capacity(1 << 16, Output(Some(io::stdout().lock())));
     let mut context = Context::new(cli.store, cli.catalog.as_deref(), colored, &mut out)?;
     context.teach(&cli.tools, &cli.patterns)?;
