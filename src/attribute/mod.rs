@@ -32,8 +32,8 @@ use smallvec::SmallVec;
 use crate::catalog::{Catalog, NameKind};
 use crate::document::{Document, Post};
 use crate::record::{
-    Correction, DatedPost, Diagnostic, EarlierLabels, Evidence, Figure, FixedIds, Id, Layout, Occasion, Parsed, Role,
-    Row, Run, Setup, Status, Test, UnitCount, Unresolved, Vendor,
+    Correction, DatedPost, Diagnostic, EarlierLabels, Figure, FixedIds, Id, Layout, Occasion, Parsed, Role, Row, Run,
+    Setup, Status, Test, UnitCount, Unresolved, Vendor,
 };
 use crate::tools::{Block, Findings};
 use devices::{Doubt, PostDevices};
