@@ -218,7 +218,7 @@ impl<'r> Reader<'r> {
     }
 
     pub fn quote_depth(&self, index: usize) -> u8 {
-        self.lines[index].quote_depth
+        self.lines.get(index).map_or(0, |line| line.quote_depth)
     }
 
     /// Whether the line holds a marker of a built-in tool.

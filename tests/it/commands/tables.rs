@@ -166,3 +166,9 @@ fn the_authors_of_one_table_are_each_others_peers() {
     desk.write("t.csv", format!("device,benchmark,metric,value,unit,author\n{rows}"));
     assert_eq!(desk.each("check t.csv --json", "verdict"), ["normal", "normal", "normal", "low"]);
 }
+
+#[test]
+fn a_quoted_cell_that_is_never_closed_ends_with_the_text() {
+    let table = "device,benchmark,metric,value,unit,note\nGTX 980,own,score,5,points,\nRX 580,own,\"score,6\n";
+    assert_eq!(crate::each(table, "device printed"), ["GeForce GTX 980|5.0"]);
+}
