@@ -71,7 +71,7 @@ fn slow_figure(lead: &Judgement<'_>, record: Record<'_>) -> String {
             format!("{own} where its network carries {}", record.result.show(*limit))
         }
         (Reason::Offloaded, Some(usual)) => {
-            format!("has only a part of the model, and {own} where all of it would give {usual}")
+            format!("holds only a part of the model in its memory, and {own} where all of it would give {usual}")
         }
         (Reason::LowClock { measured, reference }, _) => {
             format!("runs at {measured} under load, where its reference is {reference}, and {own}")

@@ -33,6 +33,10 @@ fn rate(part: Part, record: Record<'_>) -> String {
     let name = match record.bound() {
         Bound::LocalMemory | Bound::Broadcast => "local memory",
         Bound::L1Cache => "L1 cache",
+        Bound::Fp16 if is_of_part => "FP16",
+        Bound::Fp64 if is_of_part => "FP64",
+        Bound::Int32 if is_of_part => "integer arithmetic",
+        bound if bound.is_matrix() && is_of_part => "matrix units",
         _ if is_of_part && part != Part::Other => part_name(part),
         _ => record.result.metric(),
     };

@@ -58,6 +58,9 @@ fn statement<'a>(cards: &Cards<'_, 'a>, finding: &Finding<'a>) -> String {
         _ if finding.gpus > 1 => format!("{card} (all {} GPUs) {predicate}.", finding.gpus),
         (Some(index), _) if has_siblings => format!("{card} (GPU {index}) {predicate}."),
         (_, []) => format!("{card} {predicate}."),
+        (_, parts) if cards.has_several_owners && lead.author().is_none() => {
+            format!("{card} is fine in its {}, but it {predicate}.", part_names(parts.iter().copied()))
+        }
         (_, parts) => format!("{card}'s {} fine, but it {predicate}.", with_verb(parts)),
     }
 }

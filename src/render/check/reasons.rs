@@ -175,12 +175,16 @@ fn of_result(record: Record<'_>, judgement: &Judgement<'_>) -> String {
 }
 
 fn why_no_limit(gap: Gap, record: Record<'_>) -> String {
+    let spec = &record.setup().spec;
     let why = match gap {
         Gap::Marked if record.result.test().caveats().any(|caveat| caveat == Caveat::IsCollective) => {
             "The network sets the limit, and the output does not state it; add a line such as `8 x 400Gb/s` for a host's ports."
         }
         Gap::Marked => {
             &format!("The card's limit does not hold for this: {}.", record.result.test().marks().join(", "))
+        }
+        Gap::Device if record.result.run.unresolved.as_ref().is_some_and(|own| own.lack.is_none()) => {
+            "This is of unlike cards together, for which no one limit holds."
         }
         Gap::Device => "The device is unknown; supply it with --device NAME.",
         Gap::RanOnCpu => {
@@ -190,6 +194,9 @@ fn why_no_limit(gap: Gap, record: Record<'_>) -> String {
         Gap::MetricHasNone => "No hardware limit is known for this metric, and no other run of this card is at hand.",
         Gap::Clock => "The clock is unknown; supply it with --clock MHZ.",
         Gap::IntegratedGpu => "An integrated GPU has no link and uses the host's memory, whose speed is not known.",
+        Gap::Catalog if spec.units.is_some() && spec.dram.is_some() && spec.size_range.is_none() => {
+            "The catalog has this card, but not its limit for this test."
+        }
         Gap::Catalog => {
             "The catalog lacks the limit for this device; name the exact model with --device NAME, or add it \
             with --catalog FILE."

@@ -27,8 +27,17 @@ pub(super) fn wrapped(out: &mut dyn Write, text: &str, indent: usize) -> io::Res
     textwrap::wrap(&printable(text), options).iter().try_for_each(|line| writeln!(out, "{:indent$}{line}", ""))
 }
 
+/// Whoever reads a post has no options to give, so the reply asks for what it lacks.
+const REWORDINGS: [(&str, &str); 4] = [
+    ("supply it with --device NAME", "please name the card"),
+    ("supply it with --clock MHZ", "please give it"),
+    ("name the exact model with --device NAME, or add it with --catalog FILE", "please name the exact model"),
+    ("; add the model with --catalog FILE", ""),
+];
+
 /// A command stands between backticks, and is kept as code. A backtick of the paste's makes no more than code either.
-fn with_code(text: &str, plain: fn(&str) -> String, code: fn(&str) -> String) -> String {
+fn for_post(text: &str, plain: fn(&str) -> String, code: fn(&str) -> String) -> String {
+    let text = &REWORDINGS.iter().fold(text.to_owned(), |text, (option, words)| text.replace(option, words));
     if !text.matches('`').count().is_multiple_of(2) {
         return plain(text);
     }
@@ -73,8 +82,7 @@ impl Reply {
     pub fn markdown(&self) -> String {
         // A name behind `@` would notify whoever has it.
         let plain: fn(&str) -> String = |text| markdown_text(text).replace('@', "@\u{200b}");
-        let text =
-            |text: &str| with_code(text, plain, |code| format!("`{}`", printable(code).replace(['<', '>'], " ")));
+        let text = |text: &str| for_post(text, plain, |code| format!("`{}`", printable(code).replace(['<', '>'], " ")));
         let mut out = format!("**{}**\n\n", text(&self.opening));
         for entry in &self.entries {
             out += &format!("- **{}** {}\n", markdown_text(&entry.label), plain(&entry.place));
@@ -85,7 +93,7 @@ impl Reply {
     }
 
     pub fn bbcode(&self) -> String {
-        let text = |text: &str| with_code(text, bbcode_text, |code| format!("[i]{}[/i]", bbcode_text(code)));
+        let text = |text: &str| for_post(text, bbcode_text, |code| format!("[i]{}[/i]", bbcode_text(code)));
         let mut out = format!("[b]{}[/b]\n[list]\n", text(&self.opening));
         for entry in &self.entries {
             let lines: Vec<String> = entry.lines.iter().map(|line| text(line)).collect();
