@@ -184,7 +184,8 @@ impl ReportTables {
                     range_end(row.min),
                     range_end(row.max),
                 ]);
-                cells.push(if scale.unit == row.unit { String::new() } else { format!("{:.5}", row.median) }.into());
+                let has_other_unit = self.normalize == Normalize::PerClock && scale.unit != row.unit;
+                cells.push(if has_other_unit { format!("{:.5}", row.median) } else { String::new() }.into());
                 cells.push(self.limit(row));
                 cells.extend(line.closing(self.has_credits));
                 table.rows.push(cells);
