@@ -81,6 +81,12 @@ fn notices(documents: &[ReadDocument]) -> Vec<String> {
         let others = document.parsed.diagnostics.iter().filter(|own| !asked.contains(&own.message));
         all.extend(others.map(|own| format!("{file} {}: {}.", own.line, for_page(&own.message))));
     }
+    let of_nodes = documents.iter().flat_map(|document| &document.parsed.runs).filter(|run| run.host().is_some());
+    let days: HashSet<&str> = of_nodes.filter_map(|run| run.date()?.get(..10)).collect();
+    if days.len() > 2 {
+        let hint = "which this page does not follow over time. The program's `agg trend` finds drifts and steps";
+        all.insert(0, format!("These logs are of {} days, {hint}.", days.len()));
+    }
     if all.len() > MOST_NOTICES {
         let more = sentence(&format!("and {} more", all.len() - MOST_NOTICES));
         all.splice(MOST_NOTICES.., [more]);

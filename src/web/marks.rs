@@ -7,11 +7,11 @@ use serde::Serialize;
 
 use super::answer::Tone;
 use super::reading::Read;
-use super::words::{for_page, sentence};
+use super::words::{for_page, hardware_sentence};
 use crate::judge::{Judgement, Subject};
 use crate::read::source_lines;
 use crate::record::{ReadDocument, Record, Row, printable};
-use crate::render::records::hardware;
+
 use crate::render::{check, count};
 use crate::tools::numbers_in;
 
@@ -48,6 +48,7 @@ struct Line {
     skipped: u32,
     pieces: Vec<Piece>,
     tone: Option<Tone>,
+    is_evidence: bool,
     /// The verdict, or what the line shows.
     tag: String,
     explanations: Vec<String>,
@@ -120,6 +121,7 @@ impl Marks<'_> {
         line.pieces = pieces(text, &printed);
         let (judgements, first) = (self.judgements(), self.figures.first().map(|(record, _)| *record));
         line.tone = (first.is_some() || !judgements.is_empty()).then(|| tone(judgements.first().copied()));
+        line.is_evidence = first.is_none() && !(self.shows.is_empty() && judgements.is_empty());
         let verdict = judgements.first().map(|own| check::verdict_word(own).1).or(first.map(|_| "not judged"));
         line.tag = verdict.into_iter().chain(self.shows.iter().copied()).collect::<Vec<_>>().join(", ");
         line.explanations.extend(judgements.iter().take(MOST_EXPLAINED).map(|own| explanation(own)));
@@ -127,9 +129,8 @@ impl Marks<'_> {
             line.explanations.push(format!("And {}.", count(judgements.len() - MOST_EXPLAINED, "more figure")));
         }
         if let Some(record) = first {
-            let fact =
-                |(label, value): (&str, Option<String>)| format!("{label}: {}", value.as_deref().unwrap_or("unknown"));
-            line.explanations.push(sentence(&hardware(record).map(fact).join("; ")));
+            let author = record.result.run.author().map(|author| format!(" Posted by {}.", printable(author)));
+            line.explanations.push(hardware_sentence(record) + &author.unwrap_or_default());
             line.evidence = evidence(record).map(|(row, _)| row.0).collect();
         }
         line.explanations.extend(self.remarks.iter().cloned());
@@ -190,6 +191,7 @@ fn marked_text(document: &ReadDocument, marks: &BTreeMap<Row, Marks<'_>>, room: 
             skipped: row.0 - next,
             pieces: Vec::new(),
             tone: None,
+            is_evidence: false,
             tag: String::new(),
             explanations: Vec::new(),
             evidence: Vec::new(),

@@ -7,11 +7,10 @@ use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::reading::Read;
-use super::words::sentence;
+use super::words::{hardware_sentence, sentence};
 use crate::catalog::{Catalog, NameKind};
 use crate::judge::{Answer, Gap, Reason};
-use crate::record::{Correction, Id, Lack, Megahertz, ReadDocument, Record, printable, shortened};
-use crate::render::records::hardware;
+use crate::record::{Basis, Correction, Id, Lack, Megahertz, ReadDocument, Record, printable, shortened};
 
 /// Of those that are open, and again of the others.
 const MOST_QUESTIONS: usize = 50;
@@ -29,39 +28,46 @@ pub(super) struct Supplied {
 /// Blocks that follow each other in one post, and have the same card as far as the text says. Where it names none, a
 /// test that comes again starts a new stretch, since that may be another card's.
 pub(super) struct Stretch {
-    /// The first is the ID of the question.
-    blocks: Vec<Id>,
+    /// It changes with the card and the clock that the text gives, so that no old answer overrules a new line.
+    id: Id,
+    /// The blocks or figures that an answer corrects.
+    targets: Vec<Id>,
     correction: Correction,
     /// What is wrong with what was supplied.
     faults: Vec<String>,
 }
 
-/// A document's blocks, without those in which the GPUs differ: a correction would make them all the same.
-fn uniform_blocks(document: &ReadDocument) -> Vec<Vec<Record<'_>>> {
-    let records: Vec<Record<'_>> = Record::all_in(document).collect();
-    let blocks = records.chunk_by(|left, right| left.result.run.block == right.result.run.block);
-    let is_uniform = |block: &&[Record<'_>]| {
-        let belongs_to_none = block[0].result.run.unresolved.as_ref().is_some_and(|own| own.lack.is_none());
-        !belongs_to_none && block.iter().all(|own| own.result.device() == block[0].result.device())
-    };
-    blocks.filter(is_uniform).map(<[_]>::to_vec).collect()
+/// The records of a block that one answer may correct, and the IDs to correct them by. Where the block's GPUs differ,
+/// those are only the figures that lack something.
+fn correctable<'r>(block: &[Record<'r>]) -> (Vec<Record<'r>>, Vec<Id>) {
+    let lack = |record: &Record<'_>| record.result.run.unresolved.as_ref().map(|own| own.lack);
+    let is_like = |one: &Record<'_>, other: &Record<'_>| one.result.device() == other.result.device();
+    if block.iter().all(|own| is_like(own, &block[0]) && lack(own) != Some(None)) {
+        return (block.to_vec(), vec![block[0].result.run.block]);
+    }
+    let lacking: Vec<Record<'r>> = block.iter().copied().filter(|own| lack(own).flatten().is_some()).collect();
+    lacking.iter().filter(|own| is_like(own, &lacking[0])).map(|own| (*own, own.result.figure.id)).unzip()
 }
 
 impl Stretch {
     pub fn all_in(documents: &[ReadDocument], supplied: &BTreeMap<Id, Supplied>, catalog: &Catalog) -> Vec<Self> {
         let mut all: Vec<Self> = Vec::new();
         for document in documents {
-            let (mut last, mut tests) = (None, HashSet::default());
-            for block in uniform_blocks(document) {
-                let (first, run) = (block[0].result, block[0].result.run);
+            let (records, mut last, mut tests) = (Vec::from_iter(Record::all_in(document)), None, HashSet::default());
+            for (block, targets) in
+                records.chunk_by(|one, next| one.result.run.block == next.result.run.block).map(correctable)
+            {
+                let Some((first, run)) = block.first().map(|own| (own.result, own.result.run)) else { continue };
                 let unknown_gpu = run.setup.gpu_index.filter(|_| first.device().is_none());
                 let owner = (&run.byline, run.host(), first.device(), first.clock_mhz(), unknown_gpu, &run.unresolved);
                 let own_tests = block.iter().map(|own| own.result.metric_key().and(own.result.figure.params.as_str()));
                 let is_repeat = first.device().is_none() && own_tests.clone().any(|test| tests.contains(&test));
                 match all.last_mut() {
-                    Some(stretch) if last == Some(owner) && !is_repeat => stretch.blocks.push(run.block),
+                    Some(stretch) if last == Some(owner) && !is_repeat => stretch.targets.extend(targets),
                     _ => {
-                        all.push(Self::new(run.block, supplied.get(&run.block), catalog));
+                        let clock = first.clock_mhz().map_or(0, f64::to_bits);
+                        let id = run.block.and(first.device().unwrap_or_default()).and_number(clock);
+                        all.push(Self::new(id, targets, supplied.get(&id), catalog));
                         tests.clear();
                     }
                 }
@@ -72,8 +78,8 @@ impl Stretch {
         all
     }
 
-    fn new(block: Id, supplied: Option<&Supplied>, catalog: &Catalog) -> Self {
-        let mut stretch = Self { blocks: vec![block], correction: Correction::default(), faults: Vec::new() };
+    fn new(id: Id, targets: Vec<Id>, supplied: Option<&Supplied>, catalog: &Catalog) -> Self {
+        let mut stretch = Self { id, targets, correction: Correction::default(), faults: Vec::new() };
         let Some(Supplied { device, clock }) = supplied else { return stretch };
         let typed = shortened(printable(device).trim(), LONGEST_NAME);
         if !typed.is_empty() {
@@ -93,14 +99,15 @@ impl Stretch {
     }
 
     pub fn corrections(&self) -> impl Iterator<Item = (Id, Correction)> {
-        let blocks = self.blocks.iter().filter(|_| self.correction != Correction::default());
-        blocks.map(|block| (*block, self.correction.clone()))
+        let targets = self.targets.iter().filter(|_| self.correction != Correction::default());
+        targets.map(|target| (*target, self.correction.clone()))
     }
 }
 
 #[derive(Serialize)]
 pub(super) struct Question {
     id: Id,
+    device: Option<String>,
     /// Whose results these are, and where.
     place: String,
     /// `None` where all is known, and the user may still correct it.
@@ -119,6 +126,16 @@ pub(super) struct Questions {
     settled: Vec<Question>,
     /// How many open ones are not shown.
     more: usize,
+}
+
+/// A card has several clocks, and the one that counts is not the one that most people know best.
+fn doubt_about_clock(record: Record<'_>) -> Option<String> {
+    let clock = record.setup().clock.filter(|clock| clock.evidence.basis == Basis::User)?.value;
+    let reference = record.setup().spec.reference_clock.filter(|own| !(0.65..1.6).contains(&(clock.0 / own.0)))?;
+    Some(format!(
+        "{clock} is far from this model's {reference}. Give the clock of the cores and not of the memory; on NVIDIA \
+         cards before 2012 that is the shader clock."
+    ))
 }
 
 /// `lacks_limit` holds where the catalog has no limit for one of the figures.
@@ -144,38 +161,47 @@ fn question(stretch: &Stretch, records: &[Record<'_>], lacks_limit: bool, read: 
             let models = card.models.iter().map(|model| (*model.name).into()).collect();
             (Some(Lack::Model), format!("{} can be several models, whose limits differ.", card.name), models)
         }
-        _ => {
-            let known: Vec<String> = hardware(first).into_iter().filter_map(|(_, value)| value).collect();
-            (None, known.join(", "), Vec::new())
-        }
+        _ => (None, hardware_sentence(first), Vec::new()),
     };
     candidates.dedup();
     candidates.truncate(MOST_CANDIDATES);
     Question {
-        id: stretch.blocks[0],
+        id: stretch.id,
+        device: first.result.device().map(printable),
         place: printable(&place.into_iter().flatten().collect::<Vec<_>>().join(", ")),
         lack,
         is_answered: stretch.correction != Correction::default() || !stretch.faults.is_empty(),
         why: printable(&why),
         candidates,
-        faults: stretch.faults.clone(),
+        faults: stretch.faults.iter().cloned().chain(doubt_about_clock(first)).collect(),
     }
 }
 
 impl Questions {
     pub fn new(read: &Read, answer: &Answer<'_>) -> Self {
-        let without_limit = answer.judgements.iter().filter(|own| matches!(own.reason, Reason::NoLimit(Gap::Catalog)));
-        let without_limit: HashSet<Id> = without_limit.filter_map(|own| Some(own.record()?.result.run.block)).collect();
-        let mut by_block: HashMap<Id, Vec<Record<'_>>> = HashMap::default();
-        read.records().for_each(|record| by_block.entry(record.result.run.block).or_default().push(record));
+        let figures_with = |holds: fn(&Reason<'_>) -> bool| -> HashSet<Id> {
+            let judgements = answer.judgements.iter().filter(|own| holds(&own.reason));
+            judgements.filter_map(|own| Some(own.record()?.result.figure.id)).collect()
+        };
+        let without_limit = figures_with(|reason| matches!(reason, Reason::NoLimit(Gap::Catalog)));
+        // Which card it was matters little where none ran.
+        let on_cpu = figures_with(|reason| matches!(reason, Reason::FellBackToCpu));
+        let targets: HashSet<Id> = read.stretches.iter().flat_map(|stretch| &stretch.targets).copied().collect();
+        let mut by_target: HashMap<Id, Vec<Record<'_>>> = HashMap::default();
+        let is_asked = |own: &Record<'_>| own.result.device().is_some() || !on_cpu.contains(&own.result.figure.id);
+        for record in read.records().filter(is_asked) {
+            let target = Some(record.result.figure.id).filter(|id| targets.contains(id));
+            by_target.entry(target.unwrap_or(record.result.run.block)).or_default().push(record);
+        }
         let mut all = Self { asked: Vec::new(), settled: Vec::new(), more: 0 };
         for stretch in &read.stretches {
-            let records = stretch.blocks.iter().filter_map(|block| by_block.remove(block));
-            let records: Vec<Record<'_>> = records.flatten().collect();
+            let records: Vec<_> =
+                stretch.targets.iter().filter_map(|target| by_target.remove(target)).flatten().collect();
             if records.is_empty() {
                 continue;
             }
-            let own = question(stretch, &records, stretch.blocks.iter().any(|id| without_limit.contains(id)), read);
+            let lacks_limit = records.iter().any(|own| without_limit.contains(&own.result.figure.id));
+            let own = question(stretch, &records, lacks_limit, read);
             let open = || all.asked.iter().filter(|asked| !asked.is_answered).count();
             match own.lack {
                 _ if own.is_answered => all.asked.push(own),

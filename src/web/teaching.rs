@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::answer::Tone;
 use super::marks::{Piece, pieces};
 use super::reading::Read;
-use super::words::sentence;
+use super::words::{for_page, sentence};
 use crate::read::source_lines;
 use crate::record::{ReadDocument, Record, printable};
 use crate::render::{count, test_label};
@@ -56,7 +56,11 @@ pub(super) struct Lesson {
 /// A pattern for a line such as `Score: 11842 points`.
 fn suggestion(line: &str) -> Option<String> {
     let (place, _) = numbers_in(line).find(|(place, _)| line[..place.start].trim_end().ends_with([':', '=']))?;
-    let words: Vec<&str> = line[..place.start].split_whitespace().collect();
+    // `1080p` and `4K` are names.
+    if line[place.end..].starts_with(char::is_alphabetic) {
+        return None;
+    }
+    let words: Vec<&str> = line[..place.start].trim_start_matches(['>', ' ']).split_whitespace().collect();
     let label = words.rsplit(|word| word.starts_with(|c: char| c.is_ascii_digit() || c == '[')).next()?;
     let label = label[label.len().saturating_sub(5)..].join(" ");
     let is_unit = |word: &&str| word.starts_with(char::is_alphabetic) && word.len() <= 10;
@@ -84,7 +88,7 @@ fn matches(records: &[Record<'_>]) -> Vec<Match> {
         let lines = source_lines(records[0].document);
         let found = |Record { result, .. }: &Record<'_>| Match {
             line: result.line(),
-            pieces: pieces(lines.get(result.figure.row), &[(result.printed(), Tone::Fine)]),
+            pieces: pieces(lines.get(result.figure.row), &[(result.printed(), Tone::Open)]),
             reading: printable(&format!(
                 "{} = {} {}, on {}",
                 test_label(result.metric(), &result.figure.params),
@@ -120,6 +124,9 @@ impl Lesson {
         };
         let lines: Vec<Match> = near.take(MOST_MATCHES).map(line).collect();
         let next = if lines.is_empty() { "No line comes near it." } else { "The nearest lines are:" };
-        Self { status: Some(format!("This finds nothing. {next}")), lines, definition: None, suggestions }
+        let diagnostics = read.documents.iter().flat_map(|document| &document.parsed.diagnostics);
+        let why = diagnostics.filter(|own| lines.iter().any(|near| near.line == own.line)).take(1);
+        let why: String = why.map(|own| format!(" Line {}: {}.", own.line, for_page(&own.message))).collect();
+        Self { status: Some(format!("This finds nothing.{why} {next}")), lines, definition: None, suggestions }
     }
 }

@@ -1,7 +1,8 @@
 //! The command's sentences, for a reader who has fields to fill in and no options to give.
 
-use crate::record::printable;
+use crate::record::{Record, printable};
 use crate::render::check::capitalized;
+use crate::render::records::hardware;
 
 /// The first that fits a place is taken.
 const REWORDINGS: [(&str, &str); 8] = [
@@ -22,4 +23,11 @@ pub(super) fn for_page(text: &str) -> String {
 /// A message of the command, which starts in lower case and has no full stop.
 pub(super) fn sentence(message: &str) -> String {
     capitalized(&for_page(message)) + "."
+}
+
+/// A record's card, clock and units, and where each is from.
+pub(super) fn hardware_sentence(record: Record<'_>) -> String {
+    let fact = |(label, value): (&str, Option<String>)| format!("{label}: {}", value.as_deref().unwrap_or("unknown"));
+    let facts = hardware(record).map(fact).join("; ");
+    sentence(&facts.replace("(user)", "(from you)").replace("(catalog)", "(the model's own)"))
 }

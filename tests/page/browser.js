@@ -78,8 +78,9 @@ export class Reader {
   texts = selector => this.page.$$eval(selector, all => all.filter(own => own.checkVisibility()).map(own => own.innerText));
 
   async copied(label) {
+    await this.page.evaluate(() => (window.copied = null));
     await this.click(label);
-    return this.page.evaluate(() => window.copied);
+    return (await this.page.waitForFunction(() => window.copied, { polling: 10 })).jsonValue();
   }
 
   async saved(label) {

@@ -94,11 +94,44 @@ use("it asks for the clock, and keeps the answer while the text grows", {}, asyn
   assert.match(await reader.text("dialog"), /1400.28 GB\/s ÷ 14 SM ÷ 1600 MHz = 62.5/);
 });
 
+use("slow typing is not disturbed, and a copy has what was typed last", {}, async (reader, page) => {
+  await reader.paste(lds(1400.28));
+  assert.match(await reader.copied("reply as Markdown"), /please name the card/);
+  await reader.type(".question [list]", "GeForce RTX 4070");
+  await page.keyboard.type(" Ti SUPER");
+  assert.match(await reader.copied("reply as BBCode"), /RTX 4070 Ti SUPER/i);
+  await reader.type(".question [inputmode]", "9501\n");
+  assert.match(await reader.text(".fault"), /far from this model's/);
+});
+
+use("an answer gives way to a card that the text comes to name", {}, async (reader, page) => {
+  await reader.paste(lds(1400.28));
+  await reader.type(".question [list]", "RTX 4090\n");
+  await page.$eval("#paste", field => field.setSelectionRange(0, 0));
+  await reader.type("#paste", "GTX 470 @ 1600 MHz:\n");
+  assert.match(await reader.text("#opening"), /GTX 470/);
+});
+
+use("the reader's own input replaces an example", {}, async (reader, page) => {
+  await reader.click("A forum thread");
+  await reader.click("per clock", "#normalize label");
+  await (await page.$("#chooser")).uploadFile(file("mine.txt", slowCard));
+  await page.waitForSelector("[aria-label='Remove mine.txt']");
+  await reader.settled();
+  assert.doesNotMatch(await reader.text("main"), /member1/);
+  assert.match(await reader.text("#standing"), /is number/);
+});
+
+use("a line that could not be read is in sight beside the answer", {}, async reader => {
+  await reader.paste(slowCard.replace("3.1", "3"));
+  assert.match(await reader.text("#answer"), /Line 7: looks like a result/);
+});
+
 use("one member's card is not given to another", {}, async reader => {
   await reader.paste(post(1, "member1", lds(2000.5)) + post(2, "member2", lds(1500.5)));
   await reader.type(".question [list]", "GeForce GTX 980");
   assert.deepEqual((await reader.texts("#ranking td.name")).map(name => name.split(" (")[0]), ["GeForce GTX 980", "unknown"]);
-  await reader.click("The same card for the other 1");
+  await reader.click("Use this card for the other question too");
   assert.deepEqual(await reader.texts("#ranking td.name"), ["GeForce GTX 980"]);
 });
 

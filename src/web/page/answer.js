@@ -24,62 +24,17 @@ function replyView({ reply, long_reply }) {
   ];
 }
 
-function noticesView(notices, isOpen) {
-  const view = notices.length > 0 && folded(`${counted(notices.length, "remark")} on the text`, notices.map(paragraph));
-  if (view) view.open = isOpen;
-  return view;
+/** A line that could not be read may be the one that matters, so the first few are always in sight. */
+function noticesView(notices) {
+  const [first, rest] = [notices.slice(0, 3), notices.slice(3)];
+  return [
+    first.map(text => element("p", {}, element("b", {}, "Note: "), withCode(text))),
+    rest.length > 0 && folded(`${counted(rest.length, "more note")} on the text`, rest.map(paragraph)),
+  ];
 }
 
 const NOTHING_KNOWN = "agg reads a tool’s output as the tool printed it, with its headings, and tables with the columns device, " +
   "benchmark, metric, value and unit. It does not read figures in prose. For a tool that it does not know, give a pattern below.";
-const ASKS = { device: "Which card ran this?", model: "Which model is it?", clock: "At what clock did it run?" };
-
-/** `supplied` holds what is typed into the fields, and `supply` is told of each change. */
-function questionView(question, supplied, supply, unnamedOthers) {
-  const { id, place, lack, why, candidates, faults } = question;
-  const own = (supplied[id] ??= { device: "", clock: "" });
-  const field = (key, label, attributes) => {
-    const input = element("input", { type: "text", id: `${key}-${id}`, value: own[key], autocomplete: "off", ...attributes });
-    let sent = own[key];
-    input.oninput = () => {
-      own[key] = input.value;
-      if (key === "device" && cardNames.has(input.value)) input.onchange();
-    };
-    input.onchange = () => sent !== own[key] && ((sent = own[key]), supply());
-    return element("label", {}, label, input);
-  };
-  const pick = (name, questions) => () => {
-    for (const other of questions) supplied[other.id].device = name;
-    byId(`clock-${id}`).closest(".question").focus({ preventScroll: true });
-    supply();
-  };
-  const canShare = own.device && !faults.length && unnamedOthers.length > 0;
-  return element("div", { class: lack ? "question asking" : "question", id: `question-${id}`, role: "group", "aria-label": place, tabindex: -1 },
-    element("p", {}, lack && element("b", {}, `${ASKS[lack]} `), place),
-    note(why),
-    candidates.length > 0 && row(candidates.map(name => button(name, pick(name, [question])))),
-    element("div", { class: "row fields" },
-      field("device", "Card", { list: "cards", placeholder: "Type or pick a name" }),
-      field("clock", "Core clock, MHz", { inputmode: "decimal" })),
-    faults.map(text => element("p", { class: "fault" }, text)),
-    canShare && row(button(`The same card for the other ${unnamedOthers.length}`, pick(own.device, unnamedOthers))));
-}
-
-function questionsView({ asked, settled, more }, supplied, supply) {
-  const unnamed = asked.filter(({ lack, is_answered }) => lack === "device" && !is_answered);
-  const view = question => questionView(question, supplied, supply, unnamed.filter(other => other !== question));
-  const keptOpen = (id, summary, questions) => {
-    const details = folded(summary, questions.map(view));
-    return Object.assign(details, { id, open: byId(id)?.open ?? false });
-  };
-  const [first, rest] = [asked.slice(0, 3), asked.slice(3)];
-  return [
-    first.map(view),
-    rest.length > 0 && keptOpen("more-questions", `${counted(rest.length + more, "more question")}`, rest),
-    more > 0 && note(`${more} of them follow once these are answered.`),
-    settled.length > 0 && keptOpen("settled", "Correct a card or a clock", settled),
-  ];
-}
 
 function lessonView({ status, lines, definition, suggestions }, usePattern) {
   const line = ({ line, pieces, reading }) =>

@@ -33,7 +33,7 @@ function tableView({ title, columns, rows, notes }, openFigure) {
     return cell.links?.map(([text, url]) => [element("a", { href: url, rel: "noreferrer", target: "_blank" }, text), " "]) ?? (cell || null);
   };
   const classes = ({ role, is_numeric }) => `${role} ${is_numeric ? "n" : ""}`;
-  const cell = (own, at) => element("td", { class: classes(columns[at]), "data-label": columns[at].text }, content(own));
+  const cell = (own, at) => element("td", { class: classes(columns[at]) + (own === "–" ? " wide-only" : ""), "data-label": columns[at].text }, content(own));
   const head = element("tr", {}, columns.map(column => element("th", { scope: "col", class: classes(column) }, column.text)));
   const body = element("tbody", {}, rows.map(({ cells }) => element("tr", {}, cells.map(cell))));
   return [
@@ -59,7 +59,7 @@ function rankingView(ranking, view, hasAuthors, change) {
     element("div", { class: "choices" }, hasAuthors && option("is_by_member", "Each member’s best run"), option("is_full", "Every result")),
     ranking.tables.map(table => tableView(table, openFigure)),
     ranking.note && note(ranking.note),
-    hasRows && [note("A figure opens its source lines and its calculation."), row(copyButtons("table", ranking))],
+    hasRows && [note("A figure opens its source lines and its calculation."), row(copyButtons("table", () => ranking))],
     ranking.charts.map(pictureView),
   ];
 }

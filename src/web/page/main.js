@@ -1,6 +1,6 @@
 // Holds what the reader has given, and has the engine bring the page up to date, one step after the other.
 const [paste, patterns] = [byId("paste"), byId("patterns")];
-const cardNames = new Set();
+const questions = new Questionnaire(() => refresh(answer));
 
 /** A browser takes seconds to lay out a longer text in a field, so that becomes a file. */
 const LONGEST_IN_FIELD = 200_000;
@@ -10,10 +10,12 @@ const PATIENCE_MS = 400;
 
 let engine = new Engine();
 let files = [];
-let supplied = {};
+/** The input is one of the examples, which anything of the reader's own replaces. */
+let isExample = false;
 let unreadable = [];
 let told;
-let view = { benchmark: "", normalize: "none", test: null, is_by_member: false, is_full: false };
+const FIRST_VIEW = { benchmark: "", normalize: "none", test: null, is_by_member: false, is_full: false };
+let view = FIRST_VIEW;
 
 const isEmpty = () => !files.length && !paste.value.trim();
 const showProblems = problems => fill(byId("problems"), problems.map(text => element("p", {}, text)));
@@ -34,7 +36,7 @@ async function openInputs() {
 }
 
 async function answer() {
-  const response = await engine.ask({ ask: "answer", patterns: patterns.value, supplied });
+  const response = await engine.ask({ ask: "answer", patterns: patterns.value, supplied: questions.supplied });
   return () => {
     const isFirst = !told?.has_text;
     told = response;
@@ -44,18 +46,16 @@ async function answer() {
     for (const id of ["answer", "questions", "teaching", "marks"]) byId(id).hidden = !has_text;
     byId("answer").className = told.tone;
     fill(byId("opening"), has_results ? withCode(told.reply.opening) : "No results were found in this text.");
-    const saver = (ask, label, name, type) => button(label, async () => save(name, await engine.ask({ ask }), type), { id: `save-${ask}` });
-    fill(byId("reply"),
-      has_results ? replyView(told) : [paragraph(NOTHING_KNOWN), note(byId("tools").textContent)],
-      noticesView(told.notices, !has_results),
-      has_results && row(copyButtons("reply", told), told.benchmarks.length > 0 && saver("csv", "Save CSV", "records.csv", "text/csv"),
-        saver("json", "Save JSON", "verdicts.json", "application/json")));
-    fill(byId("questions"), questionsView(told.questions, supplied, () => refresh(answer)));
+    fill(byId("reply"), has_results ? replyView(told) : paragraph(NOTHING_KNOWN), noticesView(told.notices),
+      !has_results && folded("The tools that it knows", note(byId("tools").textContent)));
+    byId("outputs").hidden = !has_results;
+    byId("save-csv").hidden = !told.benchmarks.length;
+    questions.show(byId("questions"), told.questions);
     fill(byId("lesson"), lessonView(told.lesson, usePattern));
     if (isFirst || !has_results) byId("teaching").open = !has_results || patterns.value !== "";
 
     if (!benchmark()) view = { ...view, benchmark: told.benchmarks[0]?.name ?? "", test: null };
-    view.is_by_member &&= benchmark()?.has_authors ?? false;
+    if (!benchmark()?.has_authors) view = { ...view, is_by_member: false };
     fill(byId("benchmark"), told.benchmarks.map(({ name }) => element("option", { value: name }, name)));
     Object.assign(byId("benchmark"), { value: view.benchmark, hidden: told.benchmarks.length < 2 });
     byId("comparison").hidden = !benchmark();
@@ -85,29 +85,33 @@ async function ranking() {
 /** Each with the part of the page that is out of date until it has run. */
 const STEPS = [[openInputs], [answer, "answer"], [marks, "texts"], [standing, "standing"], [ranking, "ranking"]];
 let nextStep = STEPS.length;
-let isRunning = false;
+/** While the steps run, the promise of their end. */
+let running;
 
 function restartEngine() {
   engine.stop();
   engine = new Engine();
 }
 
-/** Runs this step and all that follow it. Called while they run, it makes them start over. */
-async function refresh(step) {
-  if (step === openInputs && !byId("busy").hidden) restartEngine();
-  nextStep = Math.min(nextStep, engine.hasInputs ? STEPS.findIndex(([own]) => own === step) : 0);
-  STEPS.slice(nextStep).forEach(([, id]) => byId(id)?.setAttribute("aria-busy", true));
-  if (isRunning) return;
-  isRunning = true;
+/** Changes the page, and scrolls so that the control in use stays where it is. */
+function keepingPlace(change) {
+  const used = document.activeElement;
+  const top = () => used.getBoundingClientRect().top;
+  const before = used.matches("input, select, #patterns") && top() >= 0 && top() < innerHeight ? top() : null;
+  change();
+  if (before != null && used.isConnected) scrollBy(0, top() - before);
+}
+
+async function runSteps() {
   while (nextStep < STEPS.length) {
-    const running = nextStep++;
-    const [run, id] = STEPS[running];
+    const step = nextStep++;
+    const [run, id] = STEPS[step];
     const timer = setTimeout(() => (byId("busy").hidden = isEmpty()), PATIENCE_MS);
     try {
       const show = await run();
-      if (nextStep > running) {
-        show?.();
-        byId(id)?.setAttribute("aria-busy", false);
+      if (show && nextStep > step) {
+        keepingPlace(show);
+        byId(id).ariaBusy = false;
       }
     } catch (error) {
       if (!(error instanceof Stopped)) giveUp(`agg has failed on this input (${error.message}).`);
@@ -115,7 +119,22 @@ async function refresh(step) {
     clearTimeout(timer);
   }
   byId("busy").hidden = true;
-  isRunning = false;
+  running = undefined;
+}
+
+/** Runs this step and all that follow it. Called while they run, it makes them start over. */
+function refresh(step) {
+  if (step === openInputs && !byId("busy").hidden) restartEngine();
+  nextStep = Math.min(nextStep, engine.hasInputs ? STEPS.findIndex(([own]) => own === step) : 0);
+  STEPS.slice(nextStep).forEach(([, id]) => byId(id)?.setAttribute("aria-busy", true));
+  running ??= runSteps();
+}
+
+/** The answer to all that has been typed. */
+async function currentAnswer() {
+  questions.flush();
+  await running;
+  return told;
 }
 
 function giveUp(message) {
@@ -150,34 +169,44 @@ function inputChanged() {
 
 async function addFiles(added) {
   const isDefinition = ({ name, size }) => /\.toml$/i.test(name) && size <= LONGEST_IN_FIELD;
-  const [definition, others] = [added.find(isDefinition), added.filter(file => !isDefinition(file))];
-  const pictures = others.filter(({ type }) => /^image\/(?!svg)/.test(type));
-  if (pictures.length) toast("agg does not read screenshots. Paste the text itself.");
+  const isPicture = ({ type }) => /^image\/(?!svg)/.test(type);
+  const [definition, texts] = [added.find(isDefinition), added.filter(file => !isDefinition(file) && !isPicture(file))];
+  if (added.some(isPicture)) toast("agg does not read screenshots. Paste the text itself.");
+  if (isExample && texts.length) startOver();
   if (definition) {
     patterns.value = await definition.text();
     byId("teaching").open = true;
+    toast(`${definition.name} now teaches its tool${texts.length || !isEmpty() ? "" : ". Paste that tool’s output"}.`);
   }
-  files = files.concat(others);
+  files = files.concat(texts);
   inputChanged();
 }
 
 /** Takes files and long texts. Any other text goes into the field, and replaces what is there unless the caret was in it. */
 function take(event, transfer) {
   const text = transfer.getData("text/plain");
-  const isInField = event.target.matches?.("textarea, input");
+  const isInField = event.target.matches?.("textarea, input") && !(isExample && event.target === paste);
   if (transfer.files.length && (!text || event.type === "drop")) addFiles([...transfer.files]);
   else if (text.length > LONGEST_IN_FIELD) addFiles([new File([text], "long paste")]);
   else if (isInField || !text) return;
+  else if (isExample) startOver({ text });
   else (paste.value = text), inputChanged();
   event.preventDefault();
 }
 
-function startOver(example = {}) {
-  [paste.value, patterns.value, supplied] = [example.text ?? "", example.patterns ?? "", {}];
-  files = Object.entries(example.files ?? {}).map(([name, text]) => new File([text], name));
+function startOver(given = {}) {
+  [paste.value, patterns.value, isExample, view] = [given.text ?? "", given.patterns ?? "", "label" in given, FIRST_VIEW];
+  files = Object.entries(given.files ?? {}).map(([name, text]) => new File([text], name));
+  byId("normalize").querySelector("input").checked = true;
+  questions.forget();
   hideResults();
   inputChanged();
 }
+
+const saver = (ask, label, name, type) =>
+  button(label, async () => (await currentAnswer()) && save(name, await engine.ask({ ask }), type), { id: `save-${ask}` });
+fill(byId("outputs"), copyButtons("reply", currentAnswer),
+  saver("csv", "Save CSV", "records.csv", "text/csv"), saver("json", "Save JSON", "verdicts.json", "application/json"));
 
 paste.oninput = inputChanged;
 patterns.oninput = () => refresh(answer);
@@ -203,7 +232,6 @@ const tryExample = example => () => (startOver(example), byId("clear").focus());
 fill(byId("examples"), examples.map(example => button(example.label, tryExample(example))));
 
 engine.ask({ ask: "names" }).then(names => {
-  names.cards.forEach(name => cardNames.add(name));
   fill(byId("cards"), names.cards.map(value => element("option", { value })));
   byId("tools").textContent = `It knows ${names.tools.join(", ")}, and listings such as those of nvidia-smi and lspci.`;
   // The first check builds tables that all later ones use, so one is run while the reader has yet to paste.

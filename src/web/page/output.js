@@ -9,10 +9,14 @@ function button(text, onClick, attributes = {}) {
 }
 const row = (...children) => element("div", { class: "row" }, children);
 
-/** Replaces what an element holds, and leaves the focus on the control that had it. */
+/** Replaces what an element holds. A child that it has already stays in place, and the focus on the control that had it. */
 function fill(container, ...children) {
   const focused = container.contains(document.activeElement) && document.activeElement.id;
-  container.replaceChildren(...element("div", {}, children).childNodes);
+  const nodes = children.flat(Infinity).filter(child => child != null && child !== false).map(child => (child instanceof Node ? child : new Text(child)));
+  const kept = new Set(nodes);
+  [...container.childNodes].filter(old => !kept.has(old)).forEach(old => old.remove());
+  let next = container.firstChild;
+  for (const node of nodes) node === next ? (next = next.nextSibling) : container.insertBefore(node, next);
   if (focused) byId(focused)?.focus({ preventScroll: true });
 }
 
@@ -20,7 +24,7 @@ let toastTimer;
 function toast(text) {
   byId("toast").textContent = text;
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (byId("toast").textContent = ""), 3000);
+  toastTimer = setTimeout(() => (byId("toast").textContent = ""), 5000);
 }
 
 async function copy(text, what) {
@@ -36,9 +40,12 @@ async function copy(text, what) {
   }
 }
 
-const copyButtons = (noun, { markdown, bbcode }) =>
-  [["Markdown", markdown], ["BBCode", bbcode]].map(([format, text]) =>
-    button(`Copy ${noun} as ${format}`, () => copy(text, `the ${noun} as ${format}`), { id: `copy-${noun}-${format.toLowerCase()}` }));
+/** `current` gives the texts, or a promise of them. */
+const copyButtons = (noun, current) =>
+  ["Markdown", "BBCode"].map(format => {
+    const onClick = async () => copy((await current())[format.toLowerCase()], `the ${noun} as ${format}`);
+    return button(`Copy ${noun} as ${format}`, onClick, { id: `copy-${noun}-${format.toLowerCase()}` });
+  });
 
 function save(name, content, type) {
   const address = URL.createObjectURL(new Blob([content], { type }));
