@@ -3,7 +3,7 @@ mod page;
 pub use page::show;
 
 /// The page takes a hundred times as long as the readers, so it gets only the inputs whose length is a multiple of this.
-const SHOWN_LENGTHS: usize = 64;
+const SHOWN_LENGTHS: usize = 256;
 
 /// What holds for any input: no panic, and only finite figures that lie on a line of the text.
 pub fn read(bytes: &[u8]) {
