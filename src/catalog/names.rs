@@ -119,6 +119,14 @@ fn add_memory_versions(identities: &mut [(String, Arc<Identity>)], models: &[Arc
     }
 }
 
+/// An alias such as "RTX 3060 12GB" means only the model's version with that memory.
+fn narrow_by_memory(identities: &mut [(String, Arc<Identity>)]) {
+    for (key, identity) in identities.iter_mut().filter(|(key, _)| key.ends_with("gb")) {
+        let fits = |model: &Arc<Model>| model.memory_gigabytes.is_some_and(|size| key.ends_with(&format!("{size}gb")));
+        *identity = Arc::clone(identity).narrowed(fits);
+    }
+}
+
 /// The architectures that one of AMD's targets, such as `gfx1035`, can be of.
 pub(crate) fn architectures_of_target(target: &str) -> &'static [&'static str] {
     match target.strip_prefix("gfx").map(str::as_bytes).unwrap_or_default() {
@@ -151,6 +159,7 @@ pub(super) fn index(models: &[Arc<Model>]) -> (BTreeMap<String, KnownName>, BTre
         group(models, |model| model.aliases.iter().chain([&model.name]).map(|name| (name, &model.name)).collect()),
         NameKind::Model,
     );
+    narrow_by_memory(&mut own);
     add_memory_versions(&mut own, models);
     let chips =
         identities(group(models, |model| model.chips.iter().map(|name| (name, name)).collect()), NameKind::Chip);
