@@ -87,7 +87,7 @@ impl Catalog {
         // `RTX 4070 Tii` is no RTX 4070.
         let is_mistyped = |found: &Mention| {
             let next = typed[found.span.end..].trim_start().to_ascii_lowercase();
-            ["ti", "supe", "xt"].iter().any(|variant| next.starts_with(variant))
+            next == "s" || ["ti", "supe", "xt"].iter().any(|variant| next.starts_with(variant))
         };
         match &mentions[..] {
             [only] if !only.identity.spec.is_cpu && !is_mistyped(only) => Arc::clone(&only.identity.name),
@@ -125,6 +125,16 @@ mod tests {
             for name in model.aliases.iter().chain([&model.name]) {
                 assert_eq!(*catalog.identify(name).name, model.name, "{name}");
             }
+        }
+    }
+
+    #[test]
+    fn a_typed_name_with_a_doubtful_ending_is_not_cut_to_another_model() {
+        let catalog = Catalog::built_in();
+        for (typed, name) in
+            [("4070 ti s", "4070 ti s"), ("RTX 4070 Tii", "RTX 4070 Tii"), ("3080", "GeForce RTX 3080")]
+        {
+            assert_eq!(&*catalog.typed_name(&typed.into()), name);
         }
     }
 
