@@ -5,7 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::cards::{Cards, MOST_CARDS, card_of, part_names};
 use super::findings::{evidence, listed, predicate};
 use crate::judge::{Finding, Judgement, Verdict};
-use crate::record::Part;
+use crate::record::{Basis, Better, Megahertz, Part};
+
+/// A figure of so many times its limit, or else of what is usual, is hardly that of the card.
+const PAST_LIMIT: f64 = 1.4;
+const PAST_USUAL: f64 = 2.0;
+/// A healthy card holds this share of its base clock.
+const LOWERED_CLOCK: f64 = 0.75;
 
 pub(super) fn opening(cards: &Cards<'_, '_>) -> String {
     let (answer, nodes) = (cards.answer, cards.nodes.len());
@@ -65,6 +71,29 @@ fn statement<'a>(cards: &Cards<'_, 'a>, finding: &Finding<'a>) -> String {
     }
 }
 
+/// Where no tool has printed the card's name, a wrong name explains such a figure better than an overclock does.
+fn is_too_fast_for_its_name(judgement: &Judgement<'_>) -> bool {
+    let Some(record) = judgement.record().filter(|_| !judgement.is_of_cache()) else { return false };
+    let is_printed = record.setup().device.as_ref().is_none_or(|card| card.evidence.basis == Basis::Printed);
+    let most = match (judgement.limit, judgement.usual) {
+        _ if is_printed || record.result.figure.better != Better::Higher => return false,
+        _ if !matches!(record.bound().part(), Part::Cores | Part::Memory) => return false,
+        (Some(limit), _) if judgement.verdict == Verdict::AboveReference => PAST_LIMIT * limit.most,
+        (None, Some(usual)) => PAST_USUAL * usual.typical,
+        _ => return false,
+    };
+    record.result.value() > most
+}
+
+/// A clock that someone gives lowers the limit with it. This is that clock and the model's own, if they are far apart.
+fn lowered_clock(judgement: &Judgement<'_>) -> Option<(Megahertz, Megahertz)> {
+    let record = judgement.record().filter(|record| record.bound().scales_with_cores())?;
+    let given = record.setup().clock.filter(|clock| matches!(clock.evidence.basis, Basis::Stated | Basis::User))?.value;
+    let spec = &record.setup().spec;
+    let is_low = given.0 < LOWERED_CLOCK * spec.base_clock?.0 && !spec.is_mobile && !spec.is_integrated;
+    is_low.then_some((given, spec.reference_clock?))
+}
+
 fn all_is_fine(cards: &Cards<'_, '_>) -> String {
     let all = &cards.answer.judgements;
     let judged: BTreeSet<String> =
@@ -81,8 +110,16 @@ fn all_is_fine(cards: &Cards<'_, '_>) -> String {
             "No fault of {names} is certain, but the figures of the {} are too slow to call normal.",
             part_names(in_doubt.into_iter())
         ),
+        _ if let Some(own) = all.iter().find(|own| is_too_fast_for_its_name(own)) => format!(
+            "Nothing here is slow, but some figures are far above what {} gives. Check that this is the card that ran.",
+            cards.owned(card_of(own))
+        ),
         many if many > MOST_CARDS => format!("Nothing is wrong with any of the {many} cards that can be judged."),
         _ if !is_vouched => format!("Nothing here is wrong with {names}, but these tests need not load a card fully."),
+        1 if let Some((given, reference)) = all.iter().find_map(lowered_clock) => format!(
+            "{} is fine for a clock of {given}, but that is far below its model's {reference}.",
+            Cards::starting(&names)
+        ),
         1 => format!("{} is fine.", Cards::starting(&names)),
         _ => format!("{} are fine.", Cards::starting(&names)),
     }

@@ -178,3 +178,32 @@ fn each_node_is_held_against_its_own_baseline() {
     let ran = desk.run("check new --baseline old");
     assert!(ran.code == 1 && ran.out.contains("missing") && ran.out.contains("old/b.log"), "{ran:?}");
 }
+
+fn opening(text: &str, options: &str) -> String {
+    let out = Desk::new().write("run.txt", text).run(&format!("check run.txt {options}")).out;
+    out.split("\n\n").next().unwrap().replace('\n', " ")
+}
+
+#[test]
+fn a_memory_size_in_the_name_picks_that_version() {
+    let copy = |card: &str| format!("My {card}:\nGlobal memory bandwidth (GBPS)\nfloat : 210.50\n");
+    assert_says(&copy("RTX 3060 12GB"), 1, &["low", "limit of 360"]);
+    assert_says(&copy("RTX 3060 8GB"), 0, &["normal", "limit of 240"]);
+    assert_says(&copy("RX 580 4GB"), 0, &["normal", "limit of 224"]);
+}
+
+#[test]
+fn a_figure_far_above_a_given_card_puts_its_name_in_doubt() {
+    let hashes = "* Hash-Mode 0 (MD5)\nSpeed.#1.........: 24033.1 MH/s (41.88ms) @ Accel:64\n";
+    assert!(opening(hashes, "--device GTX1050").contains("Check that this is the card that ran"));
+    assert_eq!(opening(hashes, "--device RTX3060"), "Your RTX 3060 is fine.");
+    let copy = "Global memory bandwidth (GBPS)\nfloat : 335.50\n";
+    assert!(opening(copy, "--device RX6600").contains("far above what your Radeon RX 6600 gives"));
+}
+
+#[test]
+fn a_figure_that_is_normal_only_at_a_low_clock_says_so() {
+    let run = |clock, rate| format!("RTX 4070 @ {clock} MHz:\nSingle-precision compute (GFLOPS)\nfloat : {rate:.2}\n");
+    assert!(opening(&run(1300, 14212.5), "").contains("fine for a clock of 1300 MHz, but that is far below"));
+    assert_eq!(opening(&run(2475, 28212.5), ""), "Your RTX 4070 is fine.");
+}
