@@ -291,8 +291,10 @@ fn typed_device(name: Arc<str>, reader: &Reader<'_>) -> Announcement {
 fn problem(definition: &Definition, near_miss: NearMiss) -> String {
     match near_miss {
         NearMiss::Ambiguous(number) => {
+            let whole = number.replace(['.', ','], "");
             format!(
-                "{number} is ambiguous, as its separator may or may not group thousands; write the figure without groups"
+                "{number} is ambiguous, as its separator may or may not group thousands; if it does, write {whole} in \
+                this line"
             )
         }
         NearMiss::Damaged => {
