@@ -84,6 +84,6 @@ fn why_left_out(reason: LeftOut) -> (&'static str, Option<&'static str>) {
             ("the unit count is unknown", Some("Supply a unit count with `agg set ID --compute-units N`."))
         }
         LeftOut::NoClock => ("the clock is unknown", Some("Supply a clock with --clock on ingest, or `agg set`.")),
-        LeftOut::NoLimit => ("no limit is known for the metric or the device", None),
+        LeftOut::NoLimit => ("no limit is known for the metric or the device, or its versions differ in it", None),
     }
 }
