@@ -49,6 +49,15 @@ fn correctable<'r>(block: &[Record<'r>]) -> (Vec<Record<'r>>, Vec<Id>) {
     lacking.iter().filter(|own| is_like(own, &lacking[0])).map(|own| (*own, own.result.figure.id)).unzip()
 }
 
+/// A block of several metrics is a whole run of its tool, which another one repeats even with other settings.
+fn tests_of(block: &[Record<'_>]) -> impl Iterator<Item = Id> + Clone {
+    let is_whole_run = block.iter().any(|own| own.result.metric() != block[0].result.metric());
+    block.iter().flat_map(move |own| {
+        let metric = own.result.metric_key();
+        [Some(metric.and(own.result.figure.params.as_str())), is_whole_run.then_some(metric)].into_iter().flatten()
+    })
+}
+
 impl Stretch {
     pub fn all_in(documents: &[ReadDocument], supplied: &BTreeMap<Id, Supplied>, catalog: &Catalog) -> Vec<Self> {
         let mut all: Vec<Self> = Vec::new();
@@ -59,8 +68,9 @@ impl Stretch {
             {
                 let Some((first, run)) = block.first().map(|own| (own.result, own.result.run)) else { continue };
                 let unknown_gpu = run.setup.gpu_index.filter(|_| first.device().is_none());
-                let owner = (&run.byline, run.host(), first.device(), first.clock_mhz(), unknown_gpu, &run.unresolved);
-                let own_tests = block.iter().map(|own| own.result.metric_key().and(own.result.figure.params.as_str()));
+                let machine = (run.host(), first.device(), first.clock_mhz(), unknown_gpu);
+                let owner = (&run.byline, machine, &run.occasion.platform, &run.unresolved);
+                let own_tests = tests_of(&block);
                 let is_repeat = first.device().is_none() && own_tests.clone().any(|test| tests.contains(&test));
                 match all.last_mut() {
                     Some(stretch) if last == Some(owner) && !is_repeat => stretch.targets.extend(targets),
@@ -133,9 +143,18 @@ fn doubt_about_clock(record: Record<'_>) -> Option<String> {
     let clock = record.setup().clock.filter(|clock| clock.evidence.basis == Basis::User)?.value;
     let reference = record.setup().spec.reference_clock.filter(|own| !(0.65..1.6).contains(&(clock.0 / own.0)))?;
     Some(format!(
-        "{clock} is far from this model's {reference}. Give the clock of the cores and not of the memory; on NVIDIA \
-         cards before 2012 that is the shader clock."
+        "{clock} is far from this model's {reference}. Is it the clock of the cores, and not of the memory? On NVIDIA \
+         cards before 2012 the shader clock counts."
     ))
+}
+
+/// The printed count stays in use, so the limits would be those of neither card.
+fn doubt_about_card(record: Record<'_>) -> Option<String> {
+    let setup = record.setup();
+    let card = setup.device.as_ref().filter(|card| card.evidence.basis == Basis::User)?;
+    let printed = setup.units.filter(|units| units.evidence.basis == Basis::Printed)?.value;
+    let listed = setup.spec.units.filter(|listed| *listed < printed)?;
+    Some(format!("The text shows {} compute units, and the {} has only {}.", printed.0, card.value, listed.0))
 }
 
 /// `lacks_limit` holds where the catalog has no limit for one of the figures.
@@ -150,10 +169,12 @@ fn question(stretch: &Stretch, records: &[Record<'_>], lacks_limit: bool, read: 
 
     let card = first.result.device().map(|name| read.catalog.identify(name));
     let lacks_size = first.setup().units.is_none() && records.iter().any(|own| own.bound().scales_with_cores());
+    let is_misnamed = stretch.correction.device.is_some() && card.as_ref().is_some_and(|card| card.models.is_empty());
     let vague =
         card.filter(|card| (lacks_limit || lacks_size) && matches!(card.kind, NameKind::Family | NameKind::Chip));
     let unresolved = records.iter().find_map(|record| record.result.run.unresolved.as_deref());
     let (lack, why, mut candidates) = match (unresolved, vague) {
+        _ if is_misnamed => (Some(Lack::Device), String::new(), Vec::new()),
         (Some(own), vague) if vague.is_none() || own.lack != Some(Lack::Clock) => {
             (own.lack, sentence(&own.why), own.candidates.clone())
         }
@@ -173,7 +194,7 @@ fn question(stretch: &Stretch, records: &[Record<'_>], lacks_limit: bool, read: 
         is_answered: stretch.correction != Correction::default() || !stretch.faults.is_empty(),
         why: printable(&why),
         candidates,
-        faults: stretch.faults.iter().cloned().chain(doubt_about_clock(first)).collect(),
+        faults: stretch.faults.iter().cloned().chain(doubt_about_card(first)).chain(doubt_about_clock(first)).collect(),
     }
 }
 

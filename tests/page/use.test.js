@@ -104,6 +104,23 @@ use("slow typing is not disturbed, and a copy has what was typed last", {}, asyn
   assert.match(await reader.text(".fault"), /far from this model's/);
 });
 
+use("two runs without a card get a question each, also with other settings", {}, async reader => {
+  const run = (model, rate) => "| model | size | params | backend | ngl | test | t/s |\n|---|--:|--:|---|--:|--:|--:|\n" +
+    [["pp512", 30 * rate], ["tg128", rate]].map(([test, own]) => `| ${model} | 3.56 GiB | 6.74 B | CUDA | 99 | ${test} | ${own} ± 0.31 |\n`).join("");
+  await reader.paste(`${run("llama 7B Q4_0", 158)}\nAnd mine:\n${run("llama 7B Q4_K", 41)}`);
+  assert.equal((await reader.texts(".question.asking")).length, 2);
+});
+
+use("a name that cannot be the card's is questioned", {}, async reader => {
+  await reader.paste(lds(1400.28));
+  await reader.type(".question [list]", "banana\n");
+  assert.match(await reader.text(".question"), /Which card ran this\?[^]*The catalog has no “banana”/);
+  await reader.paste("Device: NVIDIA GeForce RTX 4070\nCompute units : 46\nSingle-precision compute (GFLOPS)\nfloat : 14212.50\n");
+  await reader.click("Correct a card", "summary");
+  await reader.type(".question [list]", "RTX 3060\n");
+  assert.match(await reader.text(".fault"), /shows 46 compute units, and the GeForce RTX 3060 has only 28/);
+});
+
 use("an answer gives way to a card that the text comes to name", {}, async (reader, page) => {
   await reader.paste(lds(1400.28));
   await reader.type(".question [list]", "RTX 4090\n");
