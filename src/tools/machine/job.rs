@@ -113,7 +113,7 @@ fn of_command(text: &str) -> Vec<Fact> {
     if !text.contains(['=', '-']) {
         return facts;
     }
-    let indices = |list: &str| list.split(',').map(|index| index.parse().ok()).collect::<Option<Vec<u16>>>();
+    let indices = |list: &str| list.split(',').map(|index| index.parse::<u16>().ok()).collect::<Option<Vec<_>>>();
     facts.extend(value_of(text, "_visible_devices=").and_then(indices).map(Fact::Visible));
     let first_of = |options: &[&str]| options.iter().find_map(|option| small::<u16>(value_of(text, option)?).ok());
     if has(text, "numactl") {
