@@ -3,11 +3,14 @@
 let ready;
 
 async function instantiate(packed) {
-  const response = await fetch("data:application/octet-stream;base64," + packed);
-  const bytes = await new Response(response.body.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+  const letters = atob(packed);
+  const gzipped = new Uint8Array(letters.length);
+  for (let at = 0; at < letters.length; at++) gzipped[at] = letters.charCodeAt(at);
+  const unpacking = new Response(gzipped).body.pipeThrough(new DecompressionStream("gzip"));
+  const module = new Response(unpacking, { headers: { "Content-Type": "application/wasm" } });
   // plotters brings bindings to the page along, which agg never calls.
   const unused = new Proxy({}, { get: (_, name) => () => { throw new Error(`${name} is not there`); } });
-  return (await WebAssembly.instantiate(bytes, new Proxy({}, { get: () => unused }))).instance.exports;
+  return (await WebAssembly.instantiateStreaming(module, new Proxy({}, { get: () => unused }))).instance.exports;
 }
 
 function call(agg, request, attached = new Uint8Array()) {
