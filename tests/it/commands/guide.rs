@@ -1,4 +1,4 @@
-//! Runs the worked examples of the guide, on the files that it names.
+//! Runs the worked examples of the README and the guide, on the files that they name.
 
 use std::path::Path;
 
@@ -8,21 +8,24 @@ fn squeezed(line: &str) -> String {
     line.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+fn worked(heading: &str) -> Desk {
+    follow(include_str!("../../../docs/guide.md").split(&format!("### {heading}\n")).nth(1).unwrap(), &[0])
+}
+
 /// Runs each `$` line of the section's `console` blocks. The lines below it have to be in its output, in that order,
 /// with `…` for whatever is left out.
-fn worked(heading: &str) -> Desk {
+fn follow(section: &str, codes: &[i32]) -> Desk {
     let desk = Desk::new();
     for (name, content) in files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/examples")) {
         desk.write(name.to_str().unwrap(), content);
     }
-    let section = include_str!("../../../docs/guide.md").split(&format!("### {heading}\n")).nth(1).unwrap();
     let blocks = section.split("\n#").next().unwrap().split("```console").skip(1);
     let steps: Vec<&str> = blocks.flat_map(|block| block.split("```").next().unwrap().split("\n$ ").skip(1)).collect();
-    assert!(steps.len() >= 2, "{heading}");
+    assert!(steps.len() >= 2, "{section}");
     for step in steps {
         let (command, expected) = step.split_once('\n').unwrap_or((step, ""));
         let ran = desk.shell(&format!("agg() {{ \"$AGG\" \"$@\" 2>&1; }}; {command}"));
-        assert_eq!(ran.code, 0, "{command}: {ran:?}");
+        assert!(codes.contains(&ran.code), "{command}: {ran:?}");
         let output = squeezed(&ran.out);
         let mut rest = output.as_str();
         for part in expected.split('…').map(squeezed) {
@@ -30,6 +33,11 @@ fn worked(heading: &str) -> Desk {
         }
     }
     desk
+}
+
+#[test]
+fn the_readmes_first_screen() {
+    follow(include_str!("../../../README.md"), &[0, 1]);
 }
 
 #[test]
