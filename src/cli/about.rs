@@ -191,6 +191,15 @@ impl Completions {
     }
 }
 
+/// The file's name and content. `.nf` keeps `man` from running the examples together as a paragraph.
+fn man_page(command: clap::Command) -> Result<(String, Vec<u8>)> {
+    let page = clap_mangen::Man::new(command).source(concat!("agg ", env!("CARGO_PKG_VERSION")));
+    let mut text = Vec::new();
+    page.render(&mut text)?;
+    let text = String::from_utf8(text)?.replace(".SH EXTRA\n", ".SH USAGE\n.nf\n");
+    Ok((page.get_filename(), text.into_bytes()))
+}
+
 impl Man {
     pub fn run(self, context: &mut Context<'_>) -> Result<Outcome> {
         match self.out {
@@ -199,13 +208,11 @@ impl Man {
                 root.build();
                 let mut pages = Vec::new();
                 for command in [&root].into_iter().chain(root.get_subcommands()) {
-                    let (page, mut text) = (clap_mangen::Man::new(command.clone()), Vec::new());
-                    page.render(&mut text)?;
-                    pages.push((page.get_filename(), text));
+                    pages.push(man_page(command.clone())?);
                 }
                 context.read_files.write_into(&folder, &pages)?;
             }
-            None => clap_mangen::Man::new(Cli::command()).render(context.out)?,
+            None => context.out.write_all(&man_page(Cli::command())?.1)?,
         }
         Ok(Outcome::Done)
     }

@@ -83,6 +83,7 @@ fn help_man_page_completions_and_formats_exist() {
     for (command, expected) in [
         ("report --help", "Examples:"),
         ("man", ".TH agg"),
+        ("man", ".SH USAGE\n.nf\n"),
         ("completions bash", "--normalize"),
         ("formats", "nvbandwidth"),
     ] {
