@@ -1,7 +1,7 @@
 // The committed page has to answer as the command does. AGG names the binary, and AGG_MORE_PASTES further files.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, readdirSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { after, before, test } from "node:test";
@@ -25,7 +25,8 @@ let browser, reader;
 before(async () => (reader = await Reader.open((browser = await launch()))));
 after(() => browser.close());
 
-const more = process.env.AGG_MORE_PASTES?.split("\n").filter(Boolean) ?? [];
+// Chromium opens no file whose path holds `..`.
+const more = process.env.AGG_MORE_PASTES?.split("\n").filter(Boolean).map(path => realpathSync(path)) ?? [];
 const single = [...filesIn("tests/fixtures"), ...filesIn("corpus/live"), inProject("docs/examples/slow-link.txt"), ...more];
 const thread = filesIn("docs/examples/thread");
 
