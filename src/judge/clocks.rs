@@ -1,7 +1,7 @@
 //! A clock that was measured lowers the limit with it, so a figure can be normal per clock on a card that crawls.
 
 use super::judgement::Reason;
-use crate::record::{Basis, Record};
+use crate::record::{Basis, Megahertz, Record};
 
 /// A healthy card holds this share of its base clock, even at a lowered power limit.
 const OF_BASE: f64 = 0.75;
@@ -34,4 +34,12 @@ pub(super) fn far_too_low<'a>(record: Record<'_>) -> Option<Reason<'a>> {
         _ => OF_BOOST,
     };
     below(record, share)
+}
+
+/// The clock that someone has given and the model's own, if no healthy card runs at the first.
+pub(crate) fn lowered_clock(record: Record<'_>) -> Option<(Megahertz, Megahertz)> {
+    let given = record.setup().clock.filter(|clock| matches!(clock.evidence.basis, Basis::Stated | Basis::User))?.value;
+    let spec = &record.setup().spec;
+    let is_low = given.0 < OF_BASE * spec.base_clock?.0 && !spec.is_mobile && !spec.is_integrated;
+    (is_low && record.bound().scales_with_cores()).then_some((given, spec.reference_clock?))
 }

@@ -23,6 +23,7 @@ mod twins;
 mod usual;
 mod verdicts;
 
+pub(crate) use clocks::lowered_clock;
 pub(crate) use clue::{Cause, Clue};
 pub(crate) use findings::Finding;
 pub(crate) use judgement::{

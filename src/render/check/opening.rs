@@ -4,14 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::cards::{Cards, MOST_CARDS, card_of, part_names};
 use super::findings::{evidence, listed, predicate};
-use crate::judge::{Finding, Judgement, Verdict};
-use crate::record::{Basis, Better, Megahertz, Part};
+use crate::judge::{Finding, Judgement, Verdict, lowered_clock};
+use crate::record::{Basis, Better, Part};
 
 /// A figure of so many times its limit, or else of what is usual, is hardly that of the card.
 const PAST_LIMIT: f64 = 1.4;
 const PAST_USUAL: f64 = 2.0;
-/// A healthy card holds this share of its base clock.
-const LOWERED_CLOCK: f64 = 0.75;
 
 pub(super) fn opening(cards: &Cards<'_, '_>) -> String {
     let (answer, nodes) = (cards.answer, cards.nodes.len());
@@ -85,15 +83,6 @@ fn is_too_fast_for_its_name(judgement: &Judgement<'_>) -> bool {
     record.result.value() > most
 }
 
-/// A clock that someone gives lowers the limit with it. This is that clock and the model's own, if they are far apart.
-fn lowered_clock(judgement: &Judgement<'_>) -> Option<(Megahertz, Megahertz)> {
-    let record = judgement.record().filter(|record| record.bound().scales_with_cores())?;
-    let given = record.setup().clock.filter(|clock| matches!(clock.evidence.basis, Basis::Stated | Basis::User))?.value;
-    let spec = &record.setup().spec;
-    let is_low = given.0 < LOWERED_CLOCK * spec.base_clock?.0 && !spec.is_mobile && !spec.is_integrated;
-    is_low.then_some((given, spec.reference_clock?))
-}
-
 fn all_is_fine(cards: &Cards<'_, '_>) -> String {
     let all = &cards.answer.judgements;
     let judged: BTreeSet<String> =
@@ -116,7 +105,7 @@ fn all_is_fine(cards: &Cards<'_, '_>) -> String {
         ),
         many if many > MOST_CARDS => format!("Nothing is wrong with any of the {many} cards that can be judged."),
         _ if !is_vouched => format!("Nothing here is wrong with {names}, but these tests need not load a card fully."),
-        1 if let Some((given, reference)) = all.iter().find_map(lowered_clock) => format!(
+        1 if let Some((given, reference)) = all.iter().find_map(|own| lowered_clock(own.record()?)) => format!(
             "{} is fine for a clock of {given}, but that is far below its model's {reference}.",
             Cards::starting(&names)
         ),
