@@ -39,8 +39,9 @@ pub(super) struct Args {
 }
 
 fn write_parquet(records: &[Record<'_>], normalized: &Normalized, out: &mut dyn io::Write) -> Result<()> {
-    let mut frame =
-        schema::exported(records, |position| normalized.columns(position, records[position].result.value()))?;
+    let mut frame = schema::exported(records, |position, column| {
+        normalized.column(position, column, records[position].result.value())
+    })?;
     Ok(out.write_all(&schema::to_parquet(&mut frame)?)?)
 }
 

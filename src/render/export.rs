@@ -30,8 +30,10 @@ impl<'e> Export<'e> {
     fn values(&self, position: usize) -> impl Iterator<Item = Option<ColumnValue<'_>>> {
         let record = self.records[position];
         let own = COLUMNS.iter().map(move |(_, getter)| getter.value(record));
-        own.chain(self.normalized.columns(position, record.result.value()))
-            .chain(self.keys.iter().map(move |key| key.value(record)))
+        own.chain(
+            (0..NORMALIZED.len()).map(move |column| self.normalized.column(position, column, record.result.value())),
+        )
+        .chain(self.keys.iter().map(move |key| key.value(record)))
     }
 
     pub fn write_csv(&self, out: &mut dyn Write) -> Result<()> {

@@ -12,7 +12,7 @@ use regex::{Captures, Regex};
 
 use super::Table;
 use crate::record::{Fact, ListingRow, ReadDocument, Run};
-use crate::report::ReportRow;
+use crate::report::{Pool, ReportRow};
 
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
@@ -168,7 +168,7 @@ impl Mask {
         listings: impl IntoIterator<Item = &'r ListingRow>,
     ) -> Self {
         let rows: Vec<&ReportRow> = rows.into_iter().collect();
-        let occasions = rows.iter().flat_map(|row| row.pool.occasions());
+        let occasions = Pool::occasions_of(rows.iter().map(|row| &row.pool)).into_iter();
         let (files, hosts): (HashSet<&str>, HashSet<Option<&str>>) =
             occasions.map(|own| (&*own.file, own.node.as_deref())).unzip();
         // Two rows may differ only in the folder of a model.

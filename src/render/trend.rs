@@ -7,7 +7,7 @@ use super::words::device_label;
 use super::{Cell, Scale, Table, count, test_label};
 use crate::record::{Part, Role, shortened};
 use crate::report::Normalize;
-use crate::report::trend::{Altered, Change, Day, Machine, Replacement, Series, Shape, Trend, medians};
+use crate::report::trend::{Altered, Change, Day, Machine, Replacement, Series, Shape, Trend, medians, value_on};
 
 /// A table shows the first date and this many of the latest.
 const LATEST_DATES: usize = 7;
@@ -152,7 +152,7 @@ pub(crate) fn told<'t>(trend: &'t Trend<'_>, normalize: Normalize) -> Vec<ToldCh
         let (evidence, machines) = (trend.evidence(change), change.machines());
         let (first, days) = (evidence[0], medians(evidence.iter().copied()));
         let (scale, is_step) = (Scale::of(first.row(), normalize), change.shape == Shape::Step);
-        let on = |date: Day| days[days.partition_point(|(own, _)| *own <= date).saturating_sub(1)].1 * scale.factor;
+        let on = |date: Day| value_on(&days, date) * scale.factor;
         let mut tests: Vec<String> = Vec::new();
         for name in change.shown_by.iter().map(|(test, _)| test_name(&trend.tests[*test][0])) {
             tests.extend((!tests.contains(&name)).then_some(name));

@@ -131,7 +131,7 @@ fn cautions(row: &ReportRow) -> Vec<String> {
     let marks = [(row.is_kind("cpu"), "CPU"), (row.is_kind("emulated"), "emulated"), (row.is_named_by_path, "by path")];
     let marks = marks.into_iter().filter(|(holds, _)| *holds).map(|(_, mark)| mark).chain(row.test().marks());
     let gpus = row.test().gpus();
-    let is_total_unsaid = gpus > 1 && !row.by().is_empty() && !row.by().contains(&Field::Device);
+    let is_total_unsaid = gpus > 1 && !row.is_of_card();
     marks.map(str::to_owned).chain(is_total_unsaid.then(|| format!("{gpus} GPUs together"))).collect()
 }
 
@@ -154,7 +154,6 @@ pub(super) fn distinct_labels(rows: &[&ReportRow], is_mixed: bool) -> Vec<String
     let workloads: Vec<Vec<String>> = rows.iter().map(|row| workload_labels(row)).collect();
     let shared: Vec<&String> =
         workloads.iter().take(1).flatten().filter(|label| workloads.iter().all(|own| own.contains(label))).collect();
-    let is_of_card = |row: &ReportRow| row.by().is_empty() || row.by().contains(&Field::Device);
     let name = |(row, workload): (&&ReportRow, &Vec<String>)| {
         let own = workload.iter().filter(|label| !shared.contains(label)).cloned();
         let card = row.device.as_ref().filter(|_| row.by() == [Field::Author]).map(|_| device_label(row));
@@ -169,7 +168,7 @@ pub(super) fn distinct_labels(rows: &[&ReportRow], is_mixed: bool) -> Vec<String
         .for_each(|(index, name)| namesakes.entry(name).or_default().push(index));
     let details = |row: &ReportRow| -> Vec<String> {
         let hardware = [units_label(row), clock_label(row).map(|clock| clock + " MHz")];
-        hardware.into_iter().flatten().filter(|_| is_of_card(row)).chain(origins(row, is_mixed)).collect()
+        hardware.into_iter().flatten().filter(|_| row.is_of_card()).chain(origins(row, is_mixed)).collect()
     };
     let mut labels = vec![String::new(); rows.len()];
     for ((name, always), members) in namesakes {
@@ -193,7 +192,7 @@ pub(super) fn host(url: &str) -> &str {
 /// The brackets behind a row's name. A card's units and clock stand there if they bear on the figure.
 /// Any other row names its card there, if it has just one.
 fn details_label(row: &ReportRow, is_mixed: bool) -> String {
-    let is_of_card = row.by().is_empty() || row.by().contains(&Field::Device);
+    let is_of_card = row.is_of_card();
     let hardware = [units_label(row), clock_label(row).map(|clock| clock + " MHz")]
         .into_iter()
         .flatten()

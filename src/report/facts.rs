@@ -42,6 +42,8 @@ pub(super) struct Facts {
     pub records: Vec<(u32, u32)>,
     /// In lower case, to tell a file that is named for its tool from one that is named for its node.
     pub tool_names: Vec<String>,
+    /// Some occasion has an author, a date or an address.
+    pub has_credits: bool,
     /// By file.
     log_names: OnceLock<HashMap<CompactString, CompactString>>,
 }
@@ -51,7 +53,8 @@ impl Facts {
         unify_spellings(&mut heads);
         part_by_platform(&mut heads);
         let tool_names = tools.benchmarks().map(|benchmark| benchmark.name.to_lowercase()).collect();
-        Self { heads, occasions, records, tool_names, log_names: OnceLock::new() }
+        let has_credits = occasions.iter().any(|own| own.author.is_some() || own.date.is_some() || own.url.is_some());
+        Self { heads, occasions, records, tool_names, has_credits, log_names: OnceLock::new() }
     }
 
     pub fn parameters(&self) -> BTreeSet<&str> {

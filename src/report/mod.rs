@@ -37,5 +37,5 @@ pub(crate) use normalize::{LeftOut, Normalize};
 pub(crate) use normalized::Normalized;
 #[cfg(feature = "web")]
 pub(crate) use pipeline::Results;
-pub(crate) use pool::Difference;
+pub(crate) use pool::{Difference, Pool};
 pub(crate) use row::ReportRow;

@@ -25,11 +25,10 @@ impl Normalized {
         }
     }
 
-    /// The columns [`NORMALIZED`] of the record at this position, which has this value.
-    pub fn columns(&self, position: usize, value: f64) -> [Option<ColumnValue<'_>>; NORMALIZED.len()] {
-        let own = &self.scalings[self.heads[position] as usize];
-        let figure = |kind: usize| own[kind].as_ref().map(|(scaling, _)| ColumnValue::Number(scaling.of(value)));
-        let unit = |kind: usize| own[kind].as_ref().map(|(_, unit)| ColumnValue::Text(unit.as_str().into()));
-        [figure(0), unit(0), figure(1), unit(1), figure(2)]
+    /// One of the columns [`NORMALIZED`], which are each kind's figure and then its unit, for the record at this position.
+    pub fn column(&self, position: usize, column: usize, value: f64) -> Option<ColumnValue<'_>> {
+        let (scaling, unit) = self.scalings[self.heads[position] as usize][column / 2].as_ref()?;
+        let is_unit = NORMALIZED[column].ends_with("_unit");
+        Some(if is_unit { ColumnValue::Text(unit.as_str().into()) } else { ColumnValue::Number(scaling.of(value)) })
     }
 }

@@ -101,6 +101,23 @@ impl Pool {
         self.links().map(|(_, occasion)| &self.all.facts.occasions[occasion as usize])
     }
 
+    /// The occasions of all these pools. A million runs may have only a few, so none comes twice from one report.
+    pub fn occasions_of<'p>(pools: impl IntoIterator<Item = &'p Self>) -> Vec<&'p OccasionRow> {
+        let pools: Vec<&Self> = pools.into_iter().collect();
+        let of_report = |pools: &[&'p Self]| -> Vec<&'p OccasionRow> {
+            let all = &pools[0].all.facts.occasions;
+            let mut is_seen = vec![false; all.len()];
+            pools.iter().flat_map(|pool| pool.links()).for_each(|(_, occasion)| is_seen[occasion as usize] = true);
+            all.iter().zip(is_seen).filter(|(_, is_seen)| *is_seen).map(|(occasion, _)| occasion).collect()
+        };
+        pools.chunk_by(|one, next| Arc::ptr_eq(&one.all.facts, &next.all.facts)).flat_map(of_report).collect()
+    }
+
+    /// Whether any run of the whole report has an author, a date or an address.
+    pub fn may_have_credits(&self) -> bool {
+        self.all.facts.has_credits
+    }
+
     /// The value that its first run has.
     pub fn value(&self, field: &Field) -> Option<CompactString> {
         if field.is_of_head() {

@@ -52,6 +52,11 @@ impl ReportRow {
         &self.pool.all.by
     }
 
+    /// Whether it is of one card, and not of a slice that may hold several.
+    pub fn is_of_card(&self) -> bool {
+        self.by().is_empty() || self.by().contains(&Field::Device)
+    }
+
     /// Its value of each field of `--by`.
     pub fn slice(&self) -> impl Iterator<Item = (&Field, Option<CompactString>)> {
         self.by().iter().map(|field| (field, self.pool.value(field)))

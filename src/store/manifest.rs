@@ -45,6 +45,15 @@ fn is_unset(file: &Id) -> bool {
 }
 
 impl Shard {
+    /// Those of its figures, its heads and its occasions.
+    pub fn frame_files(&self) -> [StoreFile; 3] {
+        [
+            FileKind::Records.file(self.records),
+            FileKind::Heads.file(self.heads),
+            FileKind::Occasions.file(self.occasions),
+        ]
+    }
+
     pub fn files(&self) -> [StoreFile; 8] {
         [
             FileKind::Pack.file(self.pack),

@@ -81,7 +81,7 @@ pub(crate) struct Store {
     reading: Reading,
     notify: Notify,
     /// The files of records that were read to check them, kept for the report that usually follows.
-    checked: Mutex<HashMap<Id, Content>>,
+    checked: Mutex<HashMap<StoreFile, Content>>,
 }
 
 impl Store {
@@ -142,23 +142,17 @@ impl Store {
     }
 
     fn has_records(&self, shard: &Shard) -> bool {
-        let Some(records) = self.disk.view(FileKind::Records.file(shard.records)) else { return false };
-        self.checked().insert(shard.records, records);
-        let others = [
-            FileKind::Heads.file(shard.heads),
-            FileKind::Occasions.file(shard.occasions),
-            FileKind::Listings.file(shard.listings),
-        ];
-        others.into_iter().all(|file| self.disk.read(file).is_some())
+        let keep = |file: StoreFile| self.disk.view(file).map(|content| self.checked().insert(file, content)).is_some();
+        shard.frame_files().into_iter().all(keep) && self.disk.read(FileKind::Listings.file(shard.listings)).is_some()
     }
 
-    fn checked(&self) -> MutexGuard<'_, HashMap<Id, Content>> {
+    fn checked(&self) -> MutexGuard<'_, HashMap<StoreFile, Content>> {
         self.checked.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn records_file(&self, shard: &Shard) -> Result<Content> {
-        let checked = self.checked().remove(&shard.records);
-        checked.map_or_else(|| self.read(FileKind::Records.file(shard.records)).map(Content::new), Ok)
+    fn take_or_read(&self, file: StoreFile) -> Result<Content> {
+        let checked = self.checked().remove(&file);
+        checked.map_or_else(|| self.read(file).map(Content::new), Ok)
     }
 
     /// The damage that is known without reading the texts. `replaced` are files that the manifest rightly does not name.
@@ -246,12 +240,8 @@ impl Store {
     pub fn frames(&self) -> Result<Vec<Frames>> {
         let filled = self.manifest.shards.par_iter().filter(|shard| shard.rows > 0);
         let of_shard = |shard: &Shard| {
-            let heads = self.read(FileKind::Heads.file(shard.heads))?;
-            Frames::from_parquet(
-                self.records_file(shard)?,
-                &heads,
-                &self.read(FileKind::Occasions.file(shard.occasions))?,
-            )
+            let [records, heads, occasions] = shard.frame_files().map(|file| self.take_or_read(file));
+            Frames::from_parquet(records?, &heads?, &occasions?)
         };
         filled.map(of_shard).collect()
     }

@@ -47,14 +47,14 @@ fn counts(name: &str, counts: Vec<u32>) -> Column {
     UInt32Chunked::from_vec(name.into(), counts).into_column()
 }
 
-/// The columns of `agg export`. `normalized` gives those of [`NORMALIZED`] for the record at a position.
+/// The columns of `agg export`. `normalized` takes a record's position and that of a column in [`NORMALIZED`].
 pub(crate) fn exported<'n>(
     records: &[Record<'_>],
-    normalized: impl Fn(usize) -> [Option<ColumnValue<'n>>; NORMALIZED.len()],
+    normalized: impl Fn(usize, usize) -> Option<ColumnValue<'n>>,
 ) -> Result<DataFrame> {
     let mut all: Vec<Column> = COLUMNS.par_iter().map(|(name, getter)| column(records, name, *getter)).collect();
     for (index, name) in NORMALIZED.into_iter().enumerate() {
-        let values = (0..records.len()).map(|position| normalized(position)[index].take());
+        let values = (0..records.len()).map(|position| normalized(position, index));
         all.push(if name.ends_with("_unit") {
             let text = |value| if let Some(ColumnValue::Text(text)) = value { Some(text) } else { None };
             StringChunked::from_iter_options(name.into(), values.map(text)).into_column()

@@ -6,6 +6,7 @@ pub(super) static CAUSE: Cause = Cause {
     name: "code",
     title: "the test has slowed down, and not the card",
     shown_by: "A figure is behind its baseline, while other tests of the same part, in the same log, are not",
+    is_of_test: true,
     find,
     advice: |_, _| {
         "Look at what has changed in this test's code, its compiler or its libraries since the baseline.".into()

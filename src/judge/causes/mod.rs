@@ -59,6 +59,8 @@ pub(crate) struct Cause {
     pub verb: &'static str,
     /// It can slow any figure of a GPU, and not only those of one part.
     pub slows_all: bool,
+    /// It clears the card, so an answer speaks of the test.
+    pub is_of_test: bool,
     find: for<'a> fn(&Case<'_, 'a>) -> Option<Evidence<'a>>,
     /// What a line of a listing amounts to by itself, and which part it is about.
     in_listing: fn(&Sign, &Spec) -> Option<(Weight, Part)>,
@@ -73,6 +75,7 @@ const PLAIN: Cause = Cause {
     shown_by: "",
     verb: "is held back, and",
     slows_all: false,
+    is_of_test: false,
     find: |_| None,
     in_listing: |_, _| None,
     advice: |_, _| String::new(),

@@ -40,9 +40,10 @@ impl Picker<'_> {
 
     fn ranking_by_architecture(&self, Ranking { subject, rows, .. }: &Ranking<'_>) -> Option<Chart> {
         let (mut groups, is_asked_for) = (ByArchitecture::new(), self.wanted.any_by_architecture);
-        for row in
-            rows.iter().filter(|row| row.is_kind("gpu") && (is_asked_for || is_the_architectures(row.limited_by)))
-        {
+        let is_drawn = |row: &ReportRow| row.is_kind("gpu") && (is_asked_for || is_the_architectures(row.limited_by));
+        let (apart, rows): (Vec<&ReportRow>, Vec<_>) =
+            rows.iter().filter(|row| is_drawn(row)).partition(|row| row.is_apart);
+        for row in &rows {
             let limit = row.peak_per_clock.filter(|_| self.normalize == Normalize::PerClock);
             if let Some(architecture) = row.architecture {
                 let key = (architecture.first_year, architecture.name.as_str(), limit.map(f64::to_bits));
@@ -82,9 +83,18 @@ impl Picker<'_> {
             is_lower_better: rows[0].better == Better::Lower,
             ..Bars::default()
         };
-        let above_peak = self.above_peak_note(rows).map(|note| format!("; {note}")).unwrap_or_default();
-        let subtitle = format!("The median of each architecture's cards{above_peak}");
+        let above_peak = self.above_peak_note(&rows).map(|note| format!("; {note}")).unwrap_or_default();
+        let subtitle = format!("The median of each architecture's cards{above_peak}{}", left_out(&apart));
         Some(self.chart(ChartKind::Architectures, &format!("{subject} by architecture"), subtitle, Body::Bars(bars)))
+    }
+}
+
+/// For a subtitle: the cards whose figures would be the highest, and rest on a wrong clock.
+fn left_out(apart: &[&ReportRow]) -> String {
+    match Vec::from_iter(apart.iter().map(|row| device_label(row)).collect::<BTreeSet<String>>()).as_slice() {
+        [] => String::new(),
+        [only] => format!("; a run of the {only} is left out, as it ran above the clock given"),
+        cards => format!("; runs of {} are left out, as they ran above the clock given", count(cards.len(), "card")),
     }
 }
 
@@ -126,8 +136,19 @@ pub(super) fn of_local_memory(report: &Report) -> Option<Chart> {
     let benchmark = &best.values().next().filter(|_| best.len() > 1)?.benchmark;
     let is_of_one = best.values().all(|row| row.benchmark == benchmark);
     let title = format!("{} across architectures", if is_of_one { benchmark } else { "Local memory" });
+    let is_local = |row: &&ReportRow| matches!(row.limited_by, Bound::LocalMemory | Bound::Broadcast);
+    let highest = report.rows.iter().filter(is_local).max_by(|one, other| one.median.total_cmp(&other.median))?;
+    let why_absent = match () {
+        _ if highest.limited_by == Bound::Broadcast => Some("it is a broadcast, which counts once for each reader"),
+        _ if !highest.is_kind("gpu") => Some("it is not of a GPU's own local memory"),
+        _ if highest.architecture.and(highest.peak_per_clock).is_none() => Some("its architecture has no known limit"),
+        _ => None,
+    };
+    let absent =
+        why_absent.map(|why| format!("; the higher figure of the {} is left out, as {why}", device_label(highest)));
     let subtitle = format!(
-        "The best local-memory bandwidth of each architecture, at any vector width; broadcasts are left out{}",
+        "The best local-memory bandwidth of each architecture, at any vector width{}{}",
+        absent.unwrap_or_default(),
         if best.values().any(|row| row.above_peak > 0) { "; ! that card ran above the clock given" } else { "" }
     );
     let (bars, axis) = (best.iter().map(bar).collect(), "bytes per unit and clock".to_owned());

@@ -7,7 +7,7 @@ use crate::render::trend::{altered_label, gpu_name, test_name};
 use crate::render::words::device_label;
 use crate::render::{Scale, count};
 use crate::report::Normalize;
-use crate::report::trend::{Change, Day, Series, Shape, Trend, medians};
+use crate::report::trend::{Change, Day, Series, Shape, Trend, medians, value_on};
 
 /// The tests that show a change come first, and the rest are cut.
 const MOST_CHARTS: usize = 24;
@@ -72,7 +72,7 @@ fn chart(trend: &Trend<'_>, test: usize, changes: &[&Change], normalize: Normali
         // The change's own size is that of the test which shows it most clearly, and may be another.
         let members = change.shown_by.iter().filter(|(own, _)| *own == test).flat_map(|(_, members)| members);
         let days = medians(members.map(|index| &all[*index]));
-        let on = |day: Day| days[days.partition_point(|(own, _)| *own <= day).saturating_sub(1)].1;
+        let on = |day: Day| value_on(&days, day);
         let percent = if change.shown_by[0].0 == test {
             change.percent
         } else {

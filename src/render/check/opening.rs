@@ -180,7 +180,7 @@ fn statement<'a>(cards: &Cards<'_, 'a>, finding: &Finding<'a>) -> String {
     // Where the CPU has run in the GPU's place, the device's name is the CPU's.
     let gpu = lead.device().filter(|_| lead.record().is_none_or(|record| !record.setup().spec.is_cpu));
     let card = Cards::starting(&cards.owned((lead.node, lead.author(), gpu)));
-    if finding.cause.is_some_and(|cause| cause.name == "code") {
+    if finding.cause.is_some_and(|cause| cause.is_of_test) {
         return format!("A test has slowed down on {}: it {predicate}", cards.owned((lead.node, lead.author(), gpu)));
     }
     let sound = cards.sound.get(&card_of(lead)).filter(|_| finding.verdict == Verdict::Low).into_iter().flatten();

@@ -85,10 +85,9 @@ fn pictures(charts: &[&Chart], mask: &Mask) -> Result<Vec<Picture>> {
 }
 
 fn subject(row: &ReportRow) -> Subject {
-    let is_of_card = row.by().is_empty() || row.by().contains(&Field::Device);
     let vendor = row.vendor.filter(|vendor| *vendor != Default::default()).map(|vendor| vendor.name().to_owned());
     let facts = [vendor, row.architecture.map(|own| own.name.clone()), row.year.map(|year| year.to_string())];
-    let facts: Vec<String> = facts.into_iter().flatten().filter(|_| is_of_card).collect();
+    let facts: Vec<String> = facts.into_iter().flatten().filter(|_| row.is_of_card()).collect();
     Subject { facts: facts.join(", "), words: grid::card_words(row) }
 }
 

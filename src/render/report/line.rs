@@ -87,7 +87,8 @@ impl Line<'_> {
     /// With `has_credits`, also who posted the runs, when and where.
     pub fn closing(&self, has_credits: bool) -> [Cell; 5] {
         let largest = self.rows.iter().rev().max_by_key(|row| row.runs).expect("a line has a row");
-        let [author, date, source] = if has_credits { self.credits() } else { Default::default() };
+        let [author, date, source] =
+            if has_credits && largest.pool.may_have_credits() { self.credits() } else { Default::default() };
         [differences_label(largest).into(), self.remarks().join(", ").into(), author, date, source]
     }
 

@@ -182,6 +182,11 @@ pub(super) fn shifts(curve: &[(Day, f64)], sensitivity: &Sensitivity<'_>) -> Vec
     found
 }
 
+/// The value of this day, or else the last one before it, or else the first. `points` are in the order of their days.
+pub(crate) fn value_on<T: Copy>(points: &[(Day, T)], day: Day) -> T {
+    points[points.partition_point(|(own, _)| *own <= day).saturating_sub(1)].1
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

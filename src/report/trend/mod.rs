@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 pub(crate) use axis::Axis;
 pub(crate) use change::{Altered, Change};
-pub(crate) use curve::{Day, Shape};
+pub(crate) use curve::{Day, Shape, value_on};
 pub(crate) use series::{FIELDS, Machine, Replacement, Series};
 
 use super::Report;

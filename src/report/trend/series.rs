@@ -7,7 +7,7 @@ use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
 
 use super::axis::Axis;
-use super::curve::{Curve, Day};
+use super::curve::{Curve, Day, value_on};
 use crate::record::{Role, day_of};
 use crate::report::facts::undated_parts;
 use crate::report::{Field, Report, ReportRow};
@@ -56,9 +56,8 @@ impl<'r> Series<'r> {
         self.points.iter().map(|(date, row)| (*date, row.better.merit(row.median.ln()))).collect()
     }
 
-    /// Its run on this day, or else the last one before it, or else its first.
     pub fn on(&self, date: Day) -> &'r ReportRow {
-        self.points[self.points.partition_point(|(own, _)| *own <= date).saturating_sub(1)].1
+        value_on(&self.points, date)
     }
 
     /// The days on which its driver or platform is another than before.
