@@ -3,6 +3,7 @@
 use anyhow::Result;
 use polars::prelude::*;
 
+use super::normalize::Scaling;
 use super::plan::{Figures, Group, HeadPlan, NO_CELL, Plan, Ranking};
 
 pub(super) fn rank(figures: Figures<'_>, plan: &Plan) -> Result<Ranking> {
@@ -12,16 +13,12 @@ pub(super) fn rank(figures: Figures<'_>, plan: &Plan) -> Result<Ranking> {
         Some(_) => (col("cell").neq(lit(NO_CELL)), col("cell")),
         None => (head("is_kept").and(occasion("is_kept")), head("row") + head("by_occasion") * occasion("kind")),
     };
-    // polars would multiply by the reciprocal of a single divisor, and turn a round figure into 1379.9999999.
-    let divisor = || spread(heads["divisor"].clone(), "head");
-    let normalized = |name: &str| (col(name) * head("factor") / divisor()).alias(name);
-    let ends = figures.range_ends.map(|_| normalized("end"));
+    let ends = figures.range_ends.map(|_| normalized("end", plan));
     let highest = col(if ends.is_some() { "end" } else { "value" });
-    let columns = [col("figure"), col("head"), col("occasion"), row.alias("row"), normalized("value")];
+    let columns = [col("figure"), col("head"), col("occasion"), row.alias("row"), normalized("value", plan)];
 
     let mut kept = figures_frame(figures, plan)?
         .lazy()
-        .with_row_index("figure", None)
         .filter(is_kept)
         .select(columns.into_iter().chain(ends).collect::<Vec<Expr>>());
     let takes_best = plan.seniorities.is_some();
@@ -49,6 +46,19 @@ pub(super) fn rank(figures: Figures<'_>, plan: &Plan) -> Result<Ranking> {
     ranking(&rows, takes_best)
 }
 
+/// Each figure scaled as its head asks, in one pass. polars' own division would multiply by the reciprocal of a single
+/// divisor, and turn a round figure into 1379.9999999.
+fn normalized(name: &str, plan: &Plan) -> Expr {
+    let scalings: Vec<Scaling> = plan.heads.iter().map(|head| head.scaling).collect();
+    let scale = move |columns: &mut [Column]| {
+        let (values, heads) = (columns[0].f64()?.rechunk(), columns[1].u32()?.rechunk());
+        let pairs = values.cont_slice()?.iter().zip(heads.cont_slice()?);
+        let scaled = pairs.map(|(value, head)| scalings[*head as usize].of(*value));
+        Ok(Float64Chunked::from_vec(values.name().clone(), scaled.collect()).into_column())
+    };
+    col(name).map_many(scale, &[col("head")], |_, fields| Ok(fields[0].clone()))
+}
+
 /// A column of `frame`, joined on `key`. One that has a single value throughout is not spread over a million figures,
 /// and so cannot be a key to sort by.
 fn joined(frame: &DataFrame, key: &str, name: &str) -> Expr {
@@ -71,6 +81,7 @@ fn figures_frame(figures: Figures<'_>, plan: &Plan) -> Result<DataFrame> {
     let indices = |name: &str, all: Vec<u32>| UInt32Chunked::from_vec(name.into(), all).into_column();
     let numbers = |name: &str, all: Vec<f64>| Float64Chunked::from_vec(name.into(), all).into_column();
     let mut columns = vec![
+        indices("figure", (0..figures.values.len() as u32).collect()),
         indices("head", figures.links.iter().map(|(head, _)| *head).collect()),
         indices("occasion", figures.links.iter().map(|(_, occasion)| *occasion).collect()),
         numbers("value", figures.values.to_vec()),
@@ -91,8 +102,6 @@ fn heads_frame(plan: &Plan) -> Result<DataFrame> {
         // The lower half of a row's key is left for the kind of its occasion.
         "row" => each(plan, |own| u64::from(own.kind) << 32),
         "by_occasion" => each(plan, |own| u32::from(own.is_parted_by_occasion)),
-        "factor" => each(plan, |own| own.scaling.factor),
-        "divisor" => each(plan, |own| own.scaling.divisor),
         "demerit" => each(plan, |own| -own.merit),
     )?)
 }

@@ -12,12 +12,14 @@ use crate::report::{Field, Normalize, ReportRow};
 const ALIKE: f64 = 1.05;
 const UNLIKE_CLOCKS: f64 = 1.15;
 const SMALLEST_FAMILY: usize = 3;
+/// The leaders are told from their namesakes among so many rows. Naming all the nodes of a cluster would take long.
+const MOST_NAMESAKES: usize = 200;
 
 /// It is about the overview's first column. `names_test` is for tables that have other figures too.
 pub(super) fn lead(overview: &Overview<'_>, normalize: Normalize, names_test: bool) -> Option<String> {
     let rows = overview.ranking(0);
     let (first, scale) = (*rows.first()?, Scale::of(rows[0], normalize));
-    let labels = distinct_labels(&rows, false);
+    let labels = distinct_labels(&rows[..rows.len().min(MOST_NAMESAKES)], false);
     let is_card = |row: &ReportRow| row.device.is_some() && matches!(row.by(), [] | [Field::Device, ..]);
     let name = |place: usize| format!("{}{}", if is_card(rows[place]) { "the " } else { "" }, labels[place]);
     let words = scale.in_words();
