@@ -14,7 +14,7 @@ async function timePaste(text, start = performance.now()) {
     const note = () => part.ariaBusy === "false" && requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
     new MutationObserver(note).observe(part, { attributeFilter: ["aria-busy"] });
   });
-  const times = Promise.all(["answer", "ranking"].map(drawn));
+  const times = Promise.all(["answer", "texts"].map(drawn));
   const field = document.getElementById("paste");
   field.value = text;
   field.dispatchEvent(new Event("input"));

@@ -9,7 +9,7 @@ use regex::Regex;
 use crate::tools::Registry;
 
 /// Each module, and the others that it may use.
-const MAY_USE: [(&str, &str); 18] = [
+const MAY_USE: [(&str, &str); 19] = [
     ("parallel", ""),
     ("record", ""),
     ("languages", ""),
@@ -19,6 +19,7 @@ const MAY_USE: [(&str, &str); 18] = [
     ("attribute", "catalog document languages record tools"),
     ("read", "attribute catalog document record tools"),
     ("signs", "catalog document read record tools"),
+    ("planning", "catalog read record tools"),
     ("corpus", "catalog parallel read record"),
     ("judge", "record"),
     ("source", "document parallel read record"),
@@ -27,7 +28,7 @@ const MAY_USE: [(&str, &str); 18] = [
     ("report", "catalog corpus document parallel record store tools"),
     ("render", "judge parallel record report"),
     ("verify", "catalog corpus judge live read record render signs"),
-    ("web", "catalog corpus document judge read record render report signs source tools"),
+    ("web", "catalog corpus document judge planning read record render report signs source tools"),
 ];
 
 fn files_in(folder: &Path) -> Vec<PathBuf> {

@@ -34,6 +34,7 @@ mod document;
 mod judge;
 mod languages;
 mod parallel;
+mod planning;
 mod read;
 mod record;
 mod render;

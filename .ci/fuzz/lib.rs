@@ -1,6 +1,6 @@
 mod page;
 
-pub use page::show;
+pub use page::{ask, show};
 
 /// The page takes a hundred times as long as the readers, so it gets only the inputs whose length is a multiple of this.
 const SHOWN_LENGTHS: usize = 256;

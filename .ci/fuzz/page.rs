@@ -8,7 +8,7 @@ unsafe extern "C" {
     safe fn agg_response() -> *const u8;
 }
 
-fn ask(request: Value, attached: &[u8]) -> Value {
+pub fn ask(request: Value, attached: &[u8]) -> Value {
     let bytes = [attached, request.to_string().as_bytes()].concat();
     // SAFETY: agg gives room for as many bytes as it is asked for, and its response stays until the next request.
     let response = unsafe {
@@ -24,12 +24,13 @@ fn ask(request: Value, attached: &[u8]) -> Value {
 /// No request may fail, whatever the text and the patterns.
 pub fn show(text: &[u8], patterns: &str) {
     ask(json!({"ask": "open", "files": []}), &[]);
-    ask(json!({"ask": "add", "name": "paste"}), text);
-    let answer = ask(json!({"ask": "answer", "patterns": patterns}), &[]);
+    ask(json!({"ask": "add", "run": "1", "name": "paste", "is_pasted": true}), text);
+    let answer = ask(json!({"ask": "answer", "runs": [{"key": "1"}], "shown": "1", "taught": {"text": patterns}}), &[]);
+    ask(json!({"ask": "lesson"}), &[]);
     let Some(benchmark) = answer["benchmarks"][0]["name"].as_str() else { return };
     let normalize =
         ["none", "per-cu", "per-clock", "peak"][text.iter().map(|byte| usize::from(*byte)).sum::<usize>() % 4];
-    for request in ["marks", "csv", "json", "standing", "ranking"] {
-        ask(json!({"ask": request, "benchmark": benchmark, "normalize": normalize}), &[]);
+    for request in ["marks", "csv", "json", "comparison", "link", "forecast"] {
+        ask(json!({"ask": request, "benchmark": benchmark, "normalize": normalize, "cards": "RTX 3090"}), &[]);
     }
 }

@@ -1,11 +1,12 @@
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 
 use super::Context;
 use super::context::device_name;
 use super::messages::Outcome;
 use super::presentation::Presentation;
-use crate::catalog::{Catalog, LanguageModel, NamedSizes};
-use crate::record::{Content, Correction, Id, ReadDocument};
+use crate::catalog::{LanguageModel, NamedSizes};
+use crate::planning::{self, PlannedCard};
+use crate::record::{Correction, ReadDocument};
 use crate::render::forecast::{self, Contest};
 use crate::render::format::Output;
 use crate::render::{Mask, chart};
@@ -38,51 +39,17 @@ pub(super) struct Args {
     presentation: Presentation,
 }
 
-/// The catalog's name of a card, and how many of it there are.
-fn card(typed: &str, catalog: &Catalog) -> Result<(String, u64)> {
-    let counted = typed
-        .split_once(['x', 'X', '×'])
-        .and_then(|(count, name)| Some((name.trim(), count.trim().parse::<u8>().ok()?)));
-    let (typed, count) = counted.filter(|(_, count)| *count > 0).unwrap_or((typed, 1));
-    let name = catalog.typed_name(&typed.into());
-    let identity = catalog.identify(&name);
-    if identity.models.is_empty() || identity.spec.is_cpu {
-        let near = Some(catalog.near(typed).join(", ")).filter(|names| !names.is_empty());
-        bail!(
-            "the catalog has no card `{typed}`{}; add it with --catalog FILE",
-            near.map(|names| format!(" (near it are: {names})")).unwrap_or_default()
-        );
-    }
-    Ok((name.to_string(), count.into()))
-}
-
 impl Args {
-    /// A table of results with a row for each test and card, so that each gets its limit as a measured figure would.
     fn wanted(&self, tests: &[PlannedTest], context: &Context<'_>) -> Result<ReadDocument> {
-        let cards: Vec<_> = self.cards.iter().map(|name| card(name, &context.catalog)).collect::<Result<_>>()?;
-        if self.model.is_none() && cards.iter().any(|(_, count)| *count > 1) {
+        let card = |name: &String| {
+            PlannedCard::new(name, &context.catalog).map_err(|fault| anyhow!("{fault}; add it with --catalog FILE"))
+        };
+        let cards: Vec<PlannedCard> = self.cards.iter().map(card).collect::<Result<_>>()?;
+        if self.model.is_none() && cards.iter().any(|card| card.count > 1) {
             bail!("the common tests run on one card; several are for --model");
         }
-        let mut table = csv::Writer::from_writer(Vec::new());
-        table.write_record(["device", "benchmark", "metric", "parameters", "value", "unit"])?;
-        for (test, (name, count)) in tests.iter().flat_map(|test| cards.iter().map(move |card| (test, card))) {
-            // Equal rows would count as one.
-            let value = table.get_ref().len().to_string();
-            table.write_record([
-                name,
-                &test.benchmark,
-                test.metric,
-                test.params_on(*count).as_str(),
-                &value,
-                test.unit,
-            ])?;
-            table.flush()?;
-        }
-        let reading = Reading {
-            supplied: Correction { model: self.model.clone(), ..Correction::default() },
-            ..context.reading()
-        };
-        Ok(reading.load(Id::default(), "expected.csv", Content::new(table.into_inner()?))?)
+        let supplied = Correction { model: self.model.clone(), ..Correction::default() };
+        planning::document(tests, &cards, &Reading { supplied, ..context.reading() })
     }
 
     pub fn run(self, context: &mut Context<'_>) -> Result<Outcome> {

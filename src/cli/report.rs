@@ -14,8 +14,6 @@ use crate::render::report::{Extent, ReportTables, omissions};
 use crate::render::{Mask, Table, html};
 use crate::report::{Data, Normalize, Query, Report, ReportRow};
 
-const ROW_COLUMNS: &str = "device benchmark metric params compute_units clock_mhz clock_basis origin runs median min max \
-    unit unit_name vendor limited_by kind above_peak differs best_of url platform";
 const LISTING_COLUMNS: &str = "device name compute_units cores clock_mhz compute_capability global_mem_bytes mem_clock_mhz \
     mem_bus_bits peak_flops peak_bandwidth faults file line count";
 
@@ -113,7 +111,8 @@ impl Args {
             _ => Extent::Overview,
         };
         let mut tables =
-            ReportTables { extent, normalize: report.normalize, is_mixed: data.is_mixed, has_credits }.tables(report);
+            ReportTables { extent, normalize: report.normalize, is_mixed: data.is_mixed, has_credits, ranked_by: None }
+                .tables(report);
         tables.extend(listing_tables(listings, extent));
         tables
     }
@@ -222,16 +221,10 @@ impl Args {
                 Output { whole: &listings, rows: &listings, columns: LISTING_COLUMNS, cautions, tables, page, mask };
             self.presentation.write(context, output)?;
         } else {
-            let (rows, columns) = (&report.rows, &csv_columns(report));
+            let (rows, columns) = (&report.rows, &report.csv_columns());
             self.presentation.write(context, Output { whole: rows, rows, columns, cautions, tables, page, mask })?;
         }
         self.presentation.write_charts(context, || self.charts(&data, report), mask)?;
         Ok(Outcome::Done)
     }
-}
-
-fn csv_columns(report: &Report) -> String {
-    let by = report.rows.first().map_or(&[][..], ReportRow::by).iter().map(|field| field.name());
-    let usual = || ROW_COLUMNS.split(' ');
-    usual().chain(by.filter(|name| !usual().any(|own| own == *name))).collect::<Vec<_>>().join(" ")
 }

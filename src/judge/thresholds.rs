@@ -207,3 +207,6 @@ pub const WITHOUT_PEER_ACCESS: RangeInclusive<f64> = 0.6..=1.1;
 pub const COLLAPSE: f64 = 0.5;
 /// The same GPU gives this many times as much with other software.
 pub const WITH_OTHER_SOFTWARE: f64 = 1.3;
+
+/// A browser's figure shows that its part is sound from this share of what is usual, where OpenCL's would be normal too.
+pub(super) const TELLING_IN_BROWSER: f64 = 0.85;

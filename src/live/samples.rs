@@ -1,6 +1,6 @@
 //! The samples of one figure.
 
-use crate::record::{Megahertz, median};
+use crate::record::{Megahertz, median, spread};
 
 /// Where a clock was read.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,11 +44,8 @@ impl Samples {
         median(&mut self.values())
     }
 
-    /// The range of the middle half, as a share of the median.
     pub fn spread(&self) -> f64 {
-        let mut values = self.values();
-        let middle = median(&mut values);
-        if middle == 0.0 { 0.0 } else { (values[values.len() * 3 / 4] - values[values.len() / 4]) / middle }
+        spread(&mut self.values())
     }
 
     pub fn clock(&self) -> Option<(Megahertz, ClockSource)> {

@@ -1,20 +1,13 @@
 //! The text of a run, which `tools/live.rs` reads back, and of a device listing, in oclDeviceQuery's layout.
 
-use std::fmt::Write;
-
 use super::Info;
 use super::samples::{ClockSource, Samples};
 use super::session::{Session, TestOutcome};
-use crate::record::{Id, Megahertz, Unit, printable, shortened, units};
+use crate::record::{Id, Megahertz, Unit, printable, units};
+use crate::tools::printing;
 
 /// A clock that moves by less keeps its line.
 const SAME_CLOCK: f64 = 0.003;
-
-/// Five digits, but no exponent.
-fn figure(value: f64) -> String {
-    let decimals = if value > 0.0 { (4 - value.log10().floor() as i32).clamp(1, 8) } else { 1 };
-    format!("{value:.*}", decimals as usize)
-}
 
 fn header(session: &Session<'_>, gpu_index: Option<usize>) -> String {
     let (info, monitor) = (session.gpu.info, &session.monitor);
@@ -43,24 +36,15 @@ fn header(session: &Session<'_>, gpu_index: Option<usize>) -> String {
         ("Throttling", Some(throttling.unwrap_or_else(unread))),
         ("Other programs", Some(session.company.to_string())),
     ];
-    let lines: String =
-        properties.into_iter().filter_map(|(label, value)| Some(format!("  {label}: {}\n", value?))).collect();
-    format!(
-        "agg run {}, {}, id {}\nDevice {}: {}\n{lines}",
-        env!("CARGO_PKG_VERSION"),
-        chrono::Utc::now().format("%Y-%m-%d %H:%M UTC"),
-        Id(fastrand::u64(..)),
-        info.index,
-        info.name
-    )
+    let opening = printing::opening(&chrono::Utc::now().format("%Y-%m-%d %H:%M").to_string(), Id(fastrand::u64(..)));
+    format!("{opening}Device {}: {}\n{}", info.index, info.name, printing::properties(properties))
 }
 
 fn measured(samples: &Samples, unit: &Unit) -> String {
-    format!("{:>9} {} (spread {:.2}%)", figure(samples.median() / unit.scale), unit.label, 100.0 * samples.spread())
+    printing::measured(samples.median(), samples.spread(), unit)
 }
 
 fn outcome_words(outcome: &TestOutcome, given_clock: Option<Megahertz>) -> String {
-    let tidy = |reason: &str| shortened(&printable(reason), 300);
     match outcome {
         TestOutcome::Measured(samples, unit) => measured(samples, unit),
         TestOutcome::Sustained { samples, power, temperature } => {
@@ -71,8 +55,8 @@ fn outcome_words(outcome: &TestOutcome, given_clock: Option<Megahertz>) -> Strin
             ];
             measured(samples, &units::GFLOP_S) + &readings.into_iter().flatten().collect::<String>()
         }
-        TestOutcome::Skipped(reason) => format!("skipped, {}", tidy(reason)),
-        TestOutcome::Failed(failure) => format!("failed its check, {}", tidy(&failure.reason)),
+        TestOutcome::Skipped(reason) => printing::skipped(reason),
+        TestOutcome::Failed(failure) => printing::failed(&failure.reason),
     }
 }
 
@@ -123,12 +107,7 @@ pub(super) fn write(session: &Session<'_>, given_clock: Option<Megahertz>, gpu_i
             }
             _ => {}
         }
-        _ = writeln!(
-            text,
-            "{:<55} : {}",
-            format!("{benchmark} {}", line.test),
-            outcome_words(&line.outcome, given_clock)
-        );
+        text += &printing::row(&format!("{benchmark} {}", line.test), &outcome_words(&line.outcome, given_clock));
     }
     text
 }

@@ -91,6 +91,15 @@ impl Bound {
         Expectation { bound: self, kind: Some(kind), repeats: Repeats::OnArchitecture, factor: 1.0, work: None }
     }
 
+    /// For a test that a browser has run, whose range is wide while no healthy runs narrow it.
+    pub const fn in_browser(self) -> Expectation {
+        self.usually(match self {
+            Self::Fp32 => "FP32 in a browser",
+            Self::Dram => "memory in a browser",
+            _ => "other test in a browser",
+        })
+    }
+
     /// For a test too small or too short to load a large card, whose share of the limit says little.
     pub const fn at_any_share(self) -> Expectation {
         Expectation { bound: self, kind: None, repeats: Repeats::Loosely, factor: 1.0, work: None }
@@ -156,6 +165,10 @@ pub(crate) struct Expectation {
 }
 
 impl Expectation {
+    pub fn is_of_browser(self) -> bool {
+        self == self.bound.in_browser()
+    }
+
     pub fn with_work(self, work: f64) -> Self {
         Self { work: Some(work as f32), ..self }
     }

@@ -10,6 +10,8 @@ use super::{FieldValue, Listing, ReadDocument};
 pub(crate) struct ListingRow {
     pub device: String,
     pub name: String,
+    #[serde(default)]
+    pub vendor: String,
     pub origin: String,
     pub compute_units: Option<u32>,
     pub cores: Option<u32>,
@@ -41,6 +43,7 @@ impl ListingRow {
         Self {
             device: listing.setup.device.as_ref().map_or(listing.name.as_str(), |device| &device.value).to_owned(),
             name: listing.name.clone(),
+            vendor: listing.setup.spec.vendor.name().to_owned(),
             origin: document.origin.name().to_owned(),
             compute_units: listing.compute_units.map(|units| units.0),
             cores: listing.cores,

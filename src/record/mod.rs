@@ -48,7 +48,7 @@ pub use parsed::{Diagnostic, Measurement, Parsed, Status};
 pub(crate) use parsed::{Figure, Loss, RUN_CELLS, Run, Topic};
 pub(crate) use place::{Layout, Row, SourceLines};
 pub(crate) use quantity::{
-    BytesPerSecond, Dimension, Megahertz, Quantity, Unit, UnitCount, median, rounded, size_label, units,
+    BytesPerSecond, Dimension, Megahertz, Quantity, Unit, UnitCount, median, rounded, size_label, spread, units,
 };
 pub use setup::Basis;
 pub(crate) use setup::{Correction, Evidence, Setup, Sourced};

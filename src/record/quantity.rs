@@ -19,7 +19,13 @@ impl Megahertz {
 
     /// A clock as a user types it.
     pub fn typed(text: &str) -> Result<Self, String> {
-        let lower = text.trim().to_lowercase().replace(',', ".");
+        let lower = text.trim().to_lowercase();
+        // No card runs below 10 MHz, so a mark before three digits parts the thousands.
+        let number = lower.trim_end_matches("mhz").trim_end();
+        let thousands = number
+            .split_once([',', '.', ' ', '\''])
+            .filter(|(before, after)| before.len() == 1 && after.len() == 3 && after.parse::<u16>().is_ok());
+        let lower = thousands.map_or_else(|| lower.replace(',', "."), |(before, after)| [before, after].concat());
         let clock = match lower.strip_suffix("ghz") {
             Some(gigahertz) => gigahertz.trim().parse().ok().map(Self::from_gigahertz),
             None => lower.trim_end_matches("mhz").trim().parse().ok().map(Self),
@@ -220,4 +226,10 @@ pub(crate) fn size_label(bytes: u64) -> String {
 pub(crate) fn median(values: &mut [f64]) -> f64 {
     values.sort_unstable_by(f64::total_cmp);
     (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+}
+
+/// The range of the middle half, as a share of the median.
+pub(crate) fn spread(values: &mut [f64]) -> f64 {
+    let middle = median(values);
+    if middle == 0.0 { 0.0 } else { (values[values.len() * 3 / 4] - values[values.len() / 4]) / middle }
 }

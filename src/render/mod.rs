@@ -20,4 +20,6 @@ mod words;
 pub(crate) use mask::Mask;
 pub(crate) use report::as_argument;
 pub(crate) use table::{Cell, Table};
+#[cfg(feature = "web")]
+pub(crate) use words::subject_label;
 pub(crate) use words::{Scale, card_label, count, test_label};

@@ -44,7 +44,7 @@ pub(super) fn slice_label(row: &ReportRow, field: &Field, value: Option<&str>) -
 }
 
 /// What a row is of: its card, or its values of the fields of `--by`.
-pub(super) fn subject_label(row: &ReportRow) -> String {
+pub(crate) fn subject_label(row: &ReportRow) -> String {
     let label = |(field, value): (&Field, Option<CompactString>)| {
         let label = slice_label(row, field, value.as_deref());
         let is_bare = value.is_none() || field.is_number() || label.bytes().all(|byte| byte.is_ascii_digit());
@@ -111,6 +111,11 @@ pub(super) fn units_label(row: &ReportRow) -> Option<String> {
     row.compute_units.map(|units| format!("{units} {}", row.unit_name.as_deref().unwrap_or("units")))
 }
 
+/// For the brackets behind a name, which in `Apple M4 Max (40 cores)` has the count already.
+fn units_beside_name(row: &ReportRow) -> Option<String> {
+    units_label(row).filter(|units| row.device.as_ref().is_none_or(|name| !name.contains(units.as_str())))
+}
+
 /// What a reader has to know about a row before comparing it.
 pub(super) fn remarks(row: &ReportRow, is_mixed: bool) -> Vec<String> {
     origins(row, is_mixed).into_iter().chain(cautions(row)).collect()
@@ -167,7 +172,7 @@ pub(super) fn distinct_labels(rows: &[&ReportRow], is_mixed: bool) -> Vec<String
         .enumerate()
         .for_each(|(index, name)| namesakes.entry(name).or_default().push(index));
     let details = |row: &ReportRow| -> Vec<String> {
-        let hardware = [units_label(row), clock_label(row).map(|clock| clock + " MHz")];
+        let hardware = [units_beside_name(row), clock_label(row).map(|clock| clock + " MHz")];
         hardware.into_iter().flatten().filter(|_| row.is_of_card()).chain(origins(row, is_mixed)).collect()
     };
     let mut labels = vec![String::new(); rows.len()];
@@ -193,7 +198,7 @@ pub(super) fn host(url: &str) -> &str {
 /// Any other row names its card there, if it has just one.
 fn details_label(row: &ReportRow, is_mixed: bool) -> String {
     let is_of_card = row.is_of_card();
-    let hardware = [units_label(row), clock_label(row).map(|clock| clock + " MHz")]
+    let hardware = [units_beside_name(row), clock_label(row).map(|clock| clock + " MHz")]
         .into_iter()
         .flatten()
         .filter(|_| is_of_card && row.limited_by.scales_with_cores())

@@ -7,6 +7,9 @@ use super::normalize::{LeftOut, Normalize};
 use super::row::ReportRow;
 use crate::record::Filter;
 
+const CSV_COLUMNS: &str = "device benchmark metric params compute_units clock_mhz clock_basis origin runs median min max \
+    unit unit_name vendor limited_by kind above_peak differs best_of url platform";
+
 /// What a report is asked for.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Query<'q> {
@@ -46,6 +49,13 @@ fn of_benchmark<'r>(rows: &'r [ReportRow], benchmark: &str) -> &'r [ReportRow] {
 }
 
 impl Report {
+    /// The keys of a row that its CSV has, parted by spaces.
+    pub fn csv_columns(&self) -> String {
+        let by = self.rows.first().map_or(&[][..], ReportRow::by).iter().map(|field| field.name());
+        let usual = || CSV_COLUMNS.split(' ');
+        usual().chain(by.filter(|name| !usual().any(|own| own == *name))).collect::<Vec<_>>().join(" ")
+    }
+
     pub fn empty(normalize: Normalize) -> Self {
         Self { normalize, ..Self::default() }
     }

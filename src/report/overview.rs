@@ -115,13 +115,17 @@ impl<'r> Overview<'r> {
     }
 
     /// Members are ranked by the column that most of them have.
-    fn ranked(mut self) -> Self {
+    fn ranked(self) -> Self {
         let is_of_members = self.lines.iter().flatten().flatten().any(|row| row.by().contains(&Field::Author));
         let filled = |column: &usize| self.lines.iter().filter(|line| line[*column].is_some()).count();
-        if let Some(fullest) = (0..self.columns.len()).rev().max_by_key(filled).filter(|_| is_of_members) {
-            self.columns[..=fullest].rotate_right(1);
-            self.lines.iter_mut().for_each(|line| line[..=fullest].rotate_right(1));
-        }
+        let fullest = (0..self.columns.len()).rev().max_by_key(filled).filter(|_| is_of_members);
+        self.ranked_by(fullest.unwrap_or(0))
+    }
+
+    /// That column comes first.
+    pub fn ranked_by(mut self, column: usize) -> Self {
+        self.columns[..=column].rotate_right(1);
+        self.lines.iter_mut().for_each(|line| line[..=column].rotate_right(1));
         self.lines.sort_by(|left, right| rank(left).partial_cmp(&rank(right)).unwrap_or(Ordering::Equal));
         self.lines.sort_by_cached_key(|line| line.iter().flatten().next().and_then(|row| row.time_order()));
         self

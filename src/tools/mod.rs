@@ -60,12 +60,19 @@ pub(crate) use announcement::{Announcement, DeviceRole};
 pub(crate) use circumstances::{Tuning, VisibleGpus, tool_version};
 pub(crate) use device_lines::{announcement, driver_version, is_amd_driver, is_mesa};
 pub(crate) use language::Notes;
+pub(crate) use live::printing;
 pub(crate) use machine::{host_signs, signs as machine_signs};
 pub(crate) use nccl::drop_environment;
 pub(crate) use planned::PlannedTest;
 pub(crate) use reader::{Block, Exported, Findings, Listed, RowFacts, Sharing};
 pub(crate) use registry::Registry;
 pub(crate) use taught::{Definition, LARGEST_DEFINITION, Proposal};
-#[cfg(feature = "web")]
-pub(crate) use text::numbers_in;
 pub(crate) use typed::quantity as typed_quantity;
+#[cfg(feature = "web")]
+pub(crate) use {
+    taught::{Teachable, teachable_numbers},
+    text::numbers_in,
+};
+
+/// The value of the parameter `backend` that marks a run of the page's kernels.
+pub(crate) const BROWSER_BACKEND: &str = "WebGPU";

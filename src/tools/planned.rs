@@ -40,6 +40,19 @@ impl PlannedTest {
         [("generating", GENERATE, 128), ("reading a prompt", PROMPT, 512)].map(test).into()
     }
 
+    /// As [`Self::of_model`], for the model and the depth that a run has.
+    #[cfg(feature = "web")]
+    pub fn like(run: crate::record::Test<'_>) -> Vec<Self> {
+        let of_model = |params: Params, name: &str| params.with_optional(name, run.params.get(name));
+        let model = ["model", "size_gib", "params_b"].into_iter().fold(Params::NONE, of_model);
+        let with_model = |test: Self| Self {
+            params: test.params.pairs().fold(model.clone(), |all, (name, value)| all.with(name, value)),
+            ..test
+        };
+        let (name, depth) = (run.params.get("model").unwrap_or("This model"), run.params.number("depth").unwrap_or(0));
+        Self::of_model(name, depth).into_iter().map(with_model).collect()
+    }
+
     pub fn params_on(&self, gpus: u64) -> Params {
         self.params.clone().with_total("devices", gpus)
     }

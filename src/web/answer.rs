@@ -1,16 +1,22 @@
 //! What the page says first: the answer of a check, its questions, and what could not be read.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashSet;
 use serde::Serialize;
 
+use super::change::{self, Change};
+use super::forecast::run_of_model;
+use super::gauge::{Gauge, gauges};
+use super::measuring::remark;
 use super::questions::Questions;
 use super::reading::Read;
-use super::teaching::Lesson;
 use super::tone::Tone;
+use super::ways::{Way, way_on};
 use super::words::{for_page, sentence};
 use crate::judge::Answer;
-use crate::record::{ReadDocument, Record, printable};
-use crate::render::check::{Reply, Voice};
+use crate::record::{Basis, ReadDocument, Record, Topic, printable};
+use crate::render::check::{Reply, Voice, listed};
 
 const MOST_FINDINGS: usize = 300;
 const MOST_NOTICES: usize = 50;
@@ -23,8 +29,30 @@ struct Benchmark {
     has_authors: bool,
 }
 
+/// The part of the page that comes first.
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Opening {
+    Answer,
+    Ranking,
+    Lesson,
+    Way,
+}
+
 #[derive(Serialize)]
 pub(super) struct Told {
+    opens_on: Opening,
+    way: Option<&'static Way>,
+    /// For each run, what it holds.
+    summaries: Vec<String>,
+    /// It adds to the run before it, as a listing or another page does, and is no run of its own.
+    is_addition: bool,
+    gauges: Vec<Gauge>,
+    change: Option<Change>,
+    /// What the answer rests on, beside the text.
+    cautions: Vec<String>,
+    /// It has the speed of a language model, for which other cards can be asked about.
+    has_model: bool,
     refusals: Vec<String>,
     has_text: bool,
     /// Results or a listing were found.
@@ -40,7 +68,6 @@ pub(super) struct Told {
     notices: Vec<String>,
     /// That of the worst finding first.
     benchmarks: Vec<Benchmark>,
-    lesson: Lesson,
 }
 
 fn for_reader(answer: &Answer<'_>, lists_all: bool) -> Reply {
@@ -55,13 +82,18 @@ fn for_reader(answer: &Answer<'_>, lists_all: bool) -> Reply {
 /// The diagnostics, apart from those that a question stands for.
 fn notices(documents: &[ReadDocument]) -> Vec<String> {
     let mut all: Vec<String> = documents.iter().filter_map(ReadDocument::superseded_notice).collect();
+    let pages = documents.iter().filter(|own| !own.parsed.posts.is_empty()).count().max(1);
     for document in documents {
         let unresolved = document.parsed.runs.iter().filter_map(|run| run.unresolved.as_ref());
         let asked: HashSet<String> = unresolved.filter(|own| own.lack.is_some()).map(|own| own.message()).collect();
         let file = if documents.len() > 1 { format!("{}, line", document.name) } else { "Line".to_owned() };
-        let others = document.parsed.diagnostics.iter().filter(|own| !asked.contains(&own.message));
+        let is_told =
+            |own: &&crate::Diagnostic| !asked.contains(&own.message) && (own.topic != Topic::OtherPages || pages == 1);
+        let others = document.parsed.diagnostics.iter().filter(is_told);
         all.extend(others.map(|own| format!("{file} {}: {}.", own.line, for_page(&own.message))));
     }
+    let has_more = documents.iter().flat_map(|own| &own.parsed.diagnostics).any(|own| own.topic == Topic::OtherPages);
+    all.extend((has_more && pages > 1).then(|| format!("This is about the {pages} pages that were given.")));
     let of_nodes = documents.iter().flat_map(|document| &document.parsed.runs).filter(|run| run.host().is_some());
     let days: HashSet<&str> = of_nodes.filter_map(|run| run.date()?.get(..10)).collect();
     if days.len() > 2 {
@@ -75,10 +107,11 @@ fn notices(documents: &[ReadDocument]) -> Vec<String> {
     all
 }
 
-fn benchmarks(read: &Read, answer: &Answer<'_>) -> Vec<Benchmark> {
+fn benchmarks(runs: &[Read], read: &Read, answer: &Answer<'_>) -> Vec<Benchmark> {
     let worst = answer.findings.iter().find_map(|finding| answer.judgements[finding.members[0]].record());
+    let worst = worst.filter(|_| !answer.is_thread);
     let mut firsts: Vec<(Record<'_>, Option<&str>, bool)> = Vec::new();
-    for record in worst.into_iter().chain(read.records()) {
+    for record in worst.into_iter().chain(read.records()).chain(runs.iter().flat_map(Read::records)) {
         let (name, author) = (record.result.benchmark(), record.result.run.author());
         match firsts.iter_mut().find(|(first, ..)| first.result.benchmark().eq_ignore_ascii_case(name)) {
             Some((_, known, has_authors)) => *has_authors |= author.is_some_and(|own| own != *known.get_or_insert(own)),
@@ -90,18 +123,83 @@ fn benchmarks(read: &Read, answer: &Answer<'_>) -> Vec<Benchmark> {
         about: first.result.run.benchmark.about,
         has_authors,
     };
+    firsts.sort_by_key(|(.., has_authors)| !(*has_authors && answer.is_thread));
     firsts.into_iter().map(benchmark).collect()
 }
 
+fn summary(read: &Read) -> String {
+    let distinct = |names: BTreeSet<&str>| listed(&Vec::from_iter(names.into_iter().map(printable)), 2);
+    let cards = distinct(
+        read.records().filter_map(|own| own.result.device()).map(|name| name.trim_start_matches("GeForce ")).collect(),
+    );
+    let tool = |own: Record<'_>| {
+        if own.result.figure.expectation.is_of_browser() {
+            "in the browser".to_owned()
+        } else {
+            own.result.benchmark().to_owned()
+        }
+    };
+    let tools: BTreeSet<String> = read.records().map(tool).collect();
+    let parts = [cards, distinct(tools.iter().map(String::as_str).collect())];
+    match parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ") {
+        none if none.is_empty() && read.has_listing() => "a listing".to_owned(),
+        none if none.is_empty() => "no result".to_owned(),
+        words => words,
+    }
+}
+
+fn is_addition(read: &Read, earlier: &Read) -> bool {
+    let threads = |read: &Read| -> HashSet<_> {
+        read.documents.iter().filter_map(|own| Some(own.parsed.page.as_ref()?.thread)).collect()
+    };
+    let has_members =
+        |read: &Read| read.records().filter_map(|own| own.result.run.author()).collect::<HashSet<_>>().len() > 1;
+    let has_same_tool = || {
+        read.records()
+            .next()
+            .is_some_and(|own| earlier.records().any(|other| other.result.benchmark() == own.result.benchmark()))
+    };
+    let is_next_page =
+        !threads(read).is_disjoint(&threads(earlier)) || (has_members(read) && has_members(earlier) && has_same_tool());
+    let is_listing = !read.has_figures() && read.has_listing();
+    (is_listing && (earlier.has_figures() || earlier.has_listing())) || is_next_page
+}
+
+fn cautions(read: &Read) -> Vec<String> {
+    let cards =
+        read.records().filter_map(|own| own.setup().device.as_ref()).filter(|card| card.evidence.basis == Basis::User);
+    let typed = Vec::from_iter(cards.map(|card| printable(&card.value)).collect::<BTreeSet<String>>());
+    let of_typed = (!typed.is_empty())
+        .then(|| format!("This rests on a card that was typed in, and is not from the text: {}.", listed(&typed, 3)));
+    read.documents.iter().find_map(remark).map(str::to_owned).into_iter().chain(of_typed).collect()
+}
+
 impl Told {
-    pub fn new(read: &Read) -> Self {
-        let has_listing = |document: &ReadDocument| document.signs.iter().any(|sign| sign.tool.is_some());
+    /// `before` is the run that was shown when this one came.
+    pub fn new(runs: &[Read], shown: usize, before: Option<&Read>, refusals: &[String]) -> Self {
+        let read = &runs[shown];
         read.with_answer(|answer| {
             let reply = Reply::new(answer, false, Voice::Post);
+            let is_open = !read.has_figures() && !answer.is_judged();
+            let way = read.documents.iter().take(3).filter(|_| is_open).find_map(way_on);
+            let (benchmarks, has_results) = (benchmarks(runs, read, answer), read.has_figures() || read.has_listing());
             Self {
-                refusals: read.refusals.clone(),
+                opens_on: match () {
+                    _ if way.is_some() => Opening::Way,
+                    _ if !has_results => Opening::Lesson,
+                    _ if answer.is_thread && read.has_figures() && benchmarks[0].has_authors => Opening::Ranking,
+                    _ => Opening::Answer,
+                },
+                way,
+                summaries: runs.iter().map(summary).collect(),
+                is_addition: before.is_some_and(|earlier| is_addition(read, earlier)),
+                gauges: gauges(answer),
+                change: runs[..shown].iter().rev().find_map(|earlier| change::since(earlier, answer)),
+                cautions: cautions(read),
+                has_model: run_of_model(read).is_some(),
+                refusals: [refusals, &read.refusals].concat(),
                 has_text: !read.documents.is_empty(),
-                has_results: read.documents.iter().any(|document| document.has_results() || has_listing(document)),
+                has_results,
                 tone: match () {
                     _ if !answer.findings.is_empty() => Tone::Wrong,
                     _ if answer.has_passed() && answer.judgements.iter().any(|own| own.vouches()) => Tone::Fine,
@@ -113,8 +211,7 @@ impl Told {
                 reply: for_reader(answer, false),
                 questions: Questions::new(read, answer),
                 notices: notices(&read.documents),
-                benchmarks: benchmarks(read, answer),
-                lesson: Lesson::new(read),
+                benchmarks,
             }
         })
     }

@@ -1,84 +1,47 @@
-//! One benchmark's ranking and charts, and its standing among the corpus.
+//! One benchmark's ranking over all the runs, with its charts, and the standing of the run that is shown.
 
-use anyhow::{Context as _, Result};
-use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use foldhash::HashMap;
+use serde::Serialize;
 
 use super::reading::Read;
+use super::standing::{Stood, stood};
+use super::view::View;
 use crate::read::source_lines;
-use crate::record::{Filter, Record, printable};
-use crate::render::chart::{self, Chart, Wanted, standing};
+use crate::record::{Id, Record};
+use crate::render::chart::{self, Wanted};
 use crate::render::html::figures::{Figures, Told};
 use crate::render::html::grid::Grid;
-use crate::render::report::{Extent, ReportTables, omissions};
-use crate::render::{count, format};
-use crate::report::{Normalize, Query, Report, Results};
+use crate::render::html::picture::Picture;
+use crate::render::report::{Extent, ReportTables};
+use crate::render::{Mask, count, format};
+use crate::report::overview::Overview;
+use crate::report::{Report, ReportRow};
 
 /// Of all the tables of a view together. More would make the page slow.
 const MOST_ROWS: usize = 500;
 
-#[derive(Deserialize)]
-pub(super) struct View {
-    benchmark: String,
-    normalize: String,
-    /// The test that the standing is drawn for.
-    #[serde(default)]
-    test: Option<String>,
-    /// A row is a member's best run on one card.
-    #[serde(default)]
-    is_by_member: bool,
-    /// The tables have every result, and not only the headlines.
-    #[serde(default)]
-    is_full: bool,
-}
-
 #[derive(Serialize)]
-struct Picture {
-    /// For its file.
-    name: String,
-    title: String,
-    subtitle: String,
-    svg: String,
-    bars: serde_json::Value,
-}
-
-impl Picture {
-    fn new(chart: &Chart, read: &Read) -> Result<Self> {
-        let (title, subtitle) = (printable(&chart.title), printable(&chart.subtitle));
-        Ok(Self {
-            name: chart.name.clone(),
-            title,
-            subtitle,
-            svg: chart.svg(&read.mask)?,
-            bars: serde_json::to_value(chart.bars())?,
-        })
-    }
-}
-
-impl View {
-    fn records<'r>(&self, read: &'r Read) -> Vec<Record<'r>> {
-        read.records().filter(|own| printable(own.result.benchmark()).eq_ignore_ascii_case(&self.benchmark)).collect()
-    }
-
-    fn report(&self, records: &[Record<'_>], is_by_member: bool, read: &Read) -> Result<Report> {
-        let normalize = Normalize::ALL.into_iter().find(|own| own.name() == self.normalize);
-        let by: Vec<String> = ["author", "device"].into_iter().filter(|_| is_by_member).map(Into::into).collect();
-        let (normalize, filter) = (normalize.context("there is no such normalization")?, &Filter::default());
-        Results::of_records(records, &read.tools)?.report(&Query {
-            normalize,
-            by: &by,
-            best: is_by_member,
-            ..Query::plain(filter)
-        })
-    }
-}
-
-#[derive(Default, Serialize)]
-pub(super) struct Standing {
-    /// The place, or why there is none.
-    statement: String,
+pub(super) struct Comparison {
+    /// What the reader can rank by, and which of them it is.
     tests: Vec<String>,
     test: Option<String>,
-    chart: Option<Picture>,
+    standing: Stood,
+    /// It has more than one card, clock, run or member.
+    has_rivals: bool,
+    tables: Vec<Grid>,
+    /// Says what did not fit.
+    note: Option<String>,
+    charts: Vec<Picture>,
+    /// As `agg report` writes the tables.
+    markdown: String,
+    bbcode: String,
+    /// For each figure, the questions that correct its runs.
+    questions: BTreeMap<usize, BTreeSet<Id>>,
+    #[serde(flatten)]
+    figures: Told,
 }
 
 /// The overview's column of the worst figure that is wrong, if it is of this benchmark.
@@ -89,56 +52,50 @@ fn worst_test(read: &Read, benchmark: &str) -> Option<String> {
     })
 }
 
-pub(super) fn standing(read: &mut Read, view: &View) -> Result<Standing> {
-    read.load_corpus(&view.benchmark);
-    let (own, corpus) = (view.records(read), read.corpus[&view.benchmark].iter().flat_map(Record::all_in));
-    let records: Vec<Record<'_>> = own.iter().copied().chain(corpus).collect();
-    let report = view.report(&records, false, read)?;
-    let standings = standing::all_in(&report);
-    let wanted = view.test.clone().or_else(|| worst_test(read, &view.benchmark));
-    let Some(shown) = standings.iter().find(|own| Some(own.subject()) == wanted.as_deref()).or(standings.first())
-    else {
-        let alone = view.report(&own, false, read)?;
-        let has_work = own.iter().any(|record| record.result.figure.expectation.work.is_some());
-        let statement = match () {
-            _ if alone.rows.is_empty() => omissions(&alone).map(|own| own.note).collect::<Vec<_>>().join(" "),
-            _ if has_work && report.normalize == Normalize::None && report.rows.len() > alone.rows.len() => {
-                "The corpus has no other run of this workload. “% of peak” ranks it among those of others.".to_owned()
-            }
-            _ => "The corpus has no other result of this test.".to_owned(),
-        };
-        return Ok(Standing { statement: printable(&statement), ..Standing::default() });
+/// Two runs of one card are before and after, and must not be pooled.
+fn ranked<'r>(runs: &'r [Read], view: &View) -> Result<(Vec<Record<'r>>, Report)> {
+    let by: &[&str] = match () {
+        _ if view.is_by_member => &["author", "device"],
+        _ if runs.iter().filter(|run| !view.records([*run]).is_empty()).count() > 1 => &["device", "file"],
+        _ => &[],
     };
-    Ok(Standing {
-        statement: printable(&shown.statement()),
-        tests: standings.iter().map(|own| own.subject().to_owned()).collect(),
-        test: Some(shown.subject().to_owned()),
-        chart: Some(Picture::new(&shown.chart(), read)?),
-    })
+    let records = view.records(runs);
+    let report = view.report(&records, by, &runs[0].tools)?;
+    Ok((records, report))
 }
 
-#[derive(Serialize)]
-pub(super) struct Ranking {
-    /// It has more than one card, clock or member.
-    has_rivals: bool,
-    tables: Vec<Grid>,
-    /// Says what did not fit.
-    note: Option<String>,
-    charts: Vec<Picture>,
-    /// As `agg report` writes the tables.
-    markdown: String,
-    bbcode: String,
-    #[serde(flatten)]
-    figures: Told,
+/// As `agg report --format csv` writes it.
+pub(super) fn csv(runs: &[Read], view: &View) -> Result<String> {
+    let ((_, report), mut text) = (ranked(runs, view)?, Vec::new());
+    format::csv::rows(&report.rows, &report.csv_columns(), &mut text)?;
+    Ok(String::from_utf8(text)?)
 }
 
-pub(super) fn ranking(read: &Read, view: &View) -> Result<Ranking> {
-    let records = view.records(read);
-    let report = view.report(&records, view.is_by_member, read)?;
+fn columns(report: &Report) -> Vec<String> {
+    let overviews = |rows: &[ReportRow]| {
+        let all = Overview::new(report.overview_rows(&rows[0].benchmark)).by_contest(report.normalize);
+        Vec::from_iter(all.into_iter().flat_map(|own| own.columns))
+    };
+    report.benchmarks().flat_map(overviews).collect()
+}
+
+pub(super) fn comparison(runs: &[Read], shown: &Read, view: &View) -> Result<Comparison> {
+    let (records, report) = ranked(runs, view)?;
+    let has_rivals = report.rows.iter().any(|row| row.line() != report.rows[0].line());
+    let mut tests = columns(&report);
+    let worst = || worst_test(shown, &view.benchmark).filter(|own| !has_rivals && tests.contains(own));
+    let test = view.test.clone().or_else(worst).or(tests.first().filter(|_| has_rivals).cloned());
+    let standing = stood(shown, view, test.as_deref())?;
+    let test = test.or(standing.tests.first().cloned());
+    let mut seen = BTreeSet::new();
+    tests.extend(standing.tests.iter().chain(&test).cloned());
+    tests.retain(|own| seen.insert(own.clone()));
+
     let (extent, normalize) = (if view.is_full { Extent::Full } else { Extent::Overview }, report.normalize);
-    let mut tables = ReportTables { extent, normalize, is_mixed: false, has_credits: true }.tables(&report);
-    let (markdown, bbcode) =
-        (format::markdown::tables(&tables, &read.mask), format::bbcode::tables(&tables, &read.mask));
+    let ranked_by = test.clone().filter(|_| has_rivals);
+    let mut tables = ReportTables { extent, normalize, is_mixed: false, has_credits: true, ranked_by }.tables(&report);
+    let mask = &Mask::of_documents(runs.iter().flat_map(|run| &run.documents));
+    let (markdown, bbcode) = (format::markdown::tables(&tables, mask), format::bbcode::tables(&tables, mask));
 
     let (total, mut room): (usize, _) = (tables.iter().map(|table| table.rows.len()).sum(), MOST_ROWS);
     tables.retain_mut(|table| {
@@ -147,19 +104,35 @@ pub(super) fn ranking(read: &Read, view: &View) -> Result<Ranking> {
         room -= table.rows.len();
         has_room
     });
-    let mut figures = Figures::new(&records, source_lines);
-    let grids = tables.into_iter().map(|table| Grid::new(table, |row| Some(figures.add(row, normalize)))).collect();
+    let stretches = runs.iter().flat_map(|run| &run.stretches);
+    let by_target: HashMap<(Id, Id), Id> =
+        stretches.flat_map(|own| own.targets.iter().map(|target| ((own.document, *target), own.id))).collect();
+    let question = |position: &u32| {
+        let Record { result, document } = records[*position as usize];
+        [result.figure.id, result.run.block].iter().find_map(|target| by_target.get(&(document.id, *target)).copied())
+    };
+    let (mut figures, mut questions) = (Figures::new(&records, source_lines), BTreeMap::new());
+    let mut index_of = |row: &ReportRow| {
+        let index = figures.add(row, normalize);
+        questions.insert(index, row.pool.records().iter().filter_map(question).collect());
+        Some(index)
+    };
+    let grids = tables.into_iter().map(|table| Grid::new(table, &mut index_of)).collect();
     let mut charts = chart::for_report(&report, Wanted::default());
     // One bar compares nothing.
     charts.retain(|chart| chart.bars().is_none_or(|own| own.bars.len() > 1));
-    Ok(Ranking {
-        has_rivals: report.rows.iter().any(|row| row.line() != report.rows[0].line()),
+    Ok(Comparison {
+        tests,
+        test,
+        standing,
+        has_rivals,
         tables: grids,
         note: (total > MOST_ROWS)
             .then(|| format!("The first {MOST_ROWS} of {}. A copy has them all.", count(total, "row"))),
-        charts: charts.iter().map(|chart| Picture::new(chart, read)).collect::<Result<_>>()?,
+        charts: charts.iter().map(|chart| Picture::new(chart, mask)).collect::<Result<_>>()?,
         markdown,
         bbcode,
+        questions,
         figures: figures.finish(),
     })
 }

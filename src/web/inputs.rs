@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::read::{Error, drop_environment, unpacked};
-use crate::record::printable;
+use crate::record::{Id, printable};
 
 /// A tab has less memory and less patience than a terminal.
 const MOST_BYTES: u64 = 32 << 20;
@@ -17,7 +17,14 @@ pub(super) struct Announced {
 }
 
 pub(super) struct Input {
+    /// The key of its run.
+    pub run: String,
+    /// No other input has it.
     pub name: String,
+    /// It stays the same while the text is edited and other runs come and go, and with it the IDs of the questions.
+    pub id: Id,
+    /// It is the run's own text, and no file.
+    pub is_pasted: bool,
     pub bytes: Arc<[u8]>,
 }
 
@@ -48,7 +55,7 @@ impl Inputs {
     }
 
     /// A browser gives only a file's own name, so two files may have the same.
-    pub fn add(&mut self, name: &str, bytes: Vec<u8>) {
+    pub fn add(&mut self, run: &str, name: &str, is_pasted: bool, bytes: Vec<u8>) {
         let own = printable(name);
         let room = (MOST_BYTES as usize).saturating_sub(self.files.iter().map(|file| file.bytes.len()).sum());
         let mut bytes = match unpacked(&bytes, room) {
@@ -63,12 +70,20 @@ impl Inputs {
         };
         drop_environment(&mut bytes);
         let names = std::iter::once(own.clone()).chain((2..).map(|number| format!("{number}/{own}")));
+        let mut id = if is_pasted { Id::of(run) } else { Id::of(run).and(&own) };
         for name in names {
             match self.files.iter().find(|file| file.name == name) {
+                Some(namesake) if namesake.run != run => {}
                 Some(namesake) if *namesake.bytes == *bytes => return,
-                Some(_) => {}
-                None => return self.files.push(Input { name, bytes: bytes.into() }),
+                Some(_) => id = id.and_number(1),
+                None => {
+                    return self.files.push(Input { run: run.to_owned(), name, id, is_pasted, bytes: bytes.into() });
+                }
             }
         }
+    }
+
+    pub fn of_run<'i>(&'i self, run: &str) -> impl Iterator<Item = &'i Input> {
+        self.files.iter().filter(move |file| file.run == run)
     }
 }

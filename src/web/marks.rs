@@ -21,6 +21,8 @@ const MOST_LINES: usize = 1500;
 const SHORT_TEXT: usize = 200;
 /// In a longer one, so many lines stand above a mark.
 const CONTEXT: u32 = 3;
+/// A line with so many upright bars is a row of a table.
+const FEWEST_BARS: usize = 3;
 /// Of the figures of one line, so many are explained.
 const MOST_EXPLAINED: usize = 8;
 
@@ -49,6 +51,8 @@ struct Line {
     pieces: Vec<Piece>,
     tone: Option<Tone>,
     is_evidence: bool,
+    /// It is a row of a table, and so must not wrap.
+    has_cells: bool,
     /// The verdict, or what the line shows.
     tag: String,
     explanations: Vec<String>,
@@ -193,6 +197,7 @@ fn marked_text(document: &ReadDocument, marks: &BTreeMap<Row, Marks<'_>>, room: 
             pieces: Vec::new(),
             tone: None,
             is_evidence: false,
+            has_cells: source.get(row).matches('|').count() >= FEWEST_BARS,
             tag: String::new(),
             explanations: Vec::new(),
             evidence: Vec::new(),

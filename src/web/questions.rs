@@ -5,21 +5,31 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
+use super::measuring::Adapter;
 use super::reading::Read;
 use super::stretches::Stretch;
 use super::words::{hardware_sentence, sentence};
 use crate::catalog::NameKind;
 use crate::judge::{Answer, Gap, Ground, Judgement};
-use crate::record::{Basis, Correction, Id, Lack, Record, printable};
+use crate::read::source_lines;
+use crate::record::{Basis, Correction, Id, Lack, Record, Row, Vendor, printable};
 
 /// Of those that are open, and again of the others.
-const MOST_QUESTIONS: usize = 50;
+pub(super) const MOST_QUESTIONS: usize = 50;
 const MOST_CANDIDATES: usize = 8;
+/// A tool's banner stands within so many lines above its figures.
+const BANNER_LINES: u32 = 12;
 
 #[derive(Serialize)]
 pub(super) struct Question {
     id: Id,
+    /// The key of its run.
+    run: String,
     device: Option<String>,
+    author: Option<String>,
+    /// The members of a thread have their own cards, so one answer may be given only to the questions of one owner.
+    owner: Option<String>,
+    is_of_thread: bool,
     /// Whose results these are, and where.
     place: String,
     /// `None` where all is known, and the user may still correct it.
@@ -31,13 +41,14 @@ pub(super) struct Question {
     faults: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(super) struct Questions {
     /// Those that are open, or that the user has answered.
     asked: Vec<Question>,
     settled: Vec<Question>,
-    /// How many open ones are not shown.
+    /// How many open ones are not shown, and how many of the others.
     more: usize,
+    more_settled: usize,
 }
 
 /// A card has several clocks, and the one that counts is not the one that most people know best.
@@ -59,8 +70,22 @@ fn doubt_about_card(record: Record<'_>) -> Option<String> {
     Some(format!("The text shows {} compute units, and the {} has only {}.", printed.0, card.value, listed.0))
 }
 
+/// There are ports of CUDA's samples that keep their banners, so this is a doubt and no refusal.
+fn doubt_about_maker(record: Record<'_>) -> Option<String> {
+    let setup = record.setup();
+    let is_of_other_maker = !matches!(setup.spec.vendor, Vendor::Nvidia | Vendor::Other);
+    let card = setup.device.as_ref().filter(|card| card.evidence.basis == Basis::User && is_of_other_maker)?;
+    let (lines, row) = (source_lines(record.document), record.result.figure.row.0);
+    let row = (row.saturating_sub(BANNER_LINES)..=row).map(Row).rfind(|row| lines.get(*row).contains("CUDA"))?;
+    Some(format!(
+        "Line {} speaks of CUDA, which only NVIDIA's cards run. Unless this program is a port, the {} has not run it.",
+        record.document.parsed.layout.line(row),
+        card.value
+    ))
+}
+
 /// `lacks_limit` holds where the catalog has no limit for one of the figures.
-fn question(stretch: &Stretch, records: &[Record<'_>], lacks_limit: bool, read: &Read) -> Question {
+fn question(stretch: &Stretch, records: &[Record<'_>], lacks_limit: bool, is_of_thread: bool, read: &Read) -> Question {
     let (first, last) = (records[0], records[records.len() - 1].result.line());
     let lines = match first.result.line() {
         line if line >= last => format!("line {line}"),
@@ -86,52 +111,66 @@ fn question(stretch: &Stretch, records: &[Record<'_>], lacks_limit: bool, read: 
         }
         _ => (None, hardware_sentence(first), Vec::new()),
     };
+    let of_browser = lack.and_then(|_| Adapter::printed_in(first.document));
+    let why =
+        of_browser.map_or(why.clone(), |adapter| format!("{}, and does not tell the model.", adapter.described()));
+    let doubts = [doubt_about_card, doubt_about_maker, doubt_about_clock].into_iter().filter_map(|doubt| doubt(first));
+    let author = first.result.run.author().map(printable);
     candidates.dedup();
     candidates.truncate(MOST_CANDIDATES);
     Question {
         id: stretch.id,
+        run: read.key.clone(),
+        owner: if is_of_thread { author.clone() } else { Some(String::new()) },
+        author,
+        is_of_thread,
         device: first.result.device().map(printable),
         place: printable(&place.into_iter().flatten().collect::<Vec<_>>().join(", ")),
         lack,
         is_answered: stretch.correction != Correction::default() || !stretch.faults.is_empty(),
         why: printable(&why),
         candidates,
-        faults: stretch.faults.iter().cloned().chain(doubt_about_card(first)).chain(doubt_about_clock(first)).collect(),
+        faults: stretch.faults.iter().cloned().chain(doubts).collect(),
     }
+}
+
+/// One for each stretch that `is_wanted`.
+pub(super) fn questions(read: &Read, answer: &Answer<'_>, is_wanted: impl Fn(Id) -> bool) -> Vec<Question> {
+    let figures_with = |holds: fn(&Judgement<'_>) -> bool| -> HashSet<Id> {
+        let judgements = answer.judgements.iter().filter(|own| holds(own));
+        judgements.filter_map(|own| Some(own.record()?.result.figure.id)).collect()
+    };
+    let without_limit = figures_with(|own| matches!(own.gap(), Some(Gap::Catalog | Gap::Model)));
+    // Which card it was matters little where none ran.
+    let on_cpu = figures_with(|own| matches!(own.ground, Ground::Evidence));
+    let targets: HashSet<Id> = read.stretches.iter().flat_map(|stretch| &stretch.targets).copied().collect();
+    let mut by_target: HashMap<Id, Vec<Record<'_>>> = HashMap::default();
+    let is_asked = |own: &Record<'_>| own.result.device().is_some() || !on_cpu.contains(&own.result.figure.id);
+    for record in read.records().filter(is_asked) {
+        let target = Some(record.result.figure.id).filter(|id| targets.contains(id));
+        by_target.entry(target.unwrap_or(record.result.run.block)).or_default().push(record);
+    }
+    let of_stretch = |stretch: &Stretch| {
+        let records: Vec<_> = stretch.targets.iter().filter_map(|target| by_target.remove(target)).flatten().collect();
+        let lacks_limit = records.iter().any(|own| without_limit.contains(&own.result.figure.id));
+        (!records.is_empty()).then(|| question(stretch, &records, lacks_limit, answer.is_thread, read))
+    };
+    read.stretches.iter().filter(|own| is_wanted(own.id)).filter_map(of_stretch).collect()
 }
 
 impl Questions {
     pub fn new(read: &Read, answer: &Answer<'_>) -> Self {
-        let figures_with = |holds: fn(&Judgement<'_>) -> bool| -> HashSet<Id> {
-            let judgements = answer.judgements.iter().filter(|own| holds(own));
-            judgements.filter_map(|own| Some(own.record()?.result.figure.id)).collect()
-        };
-        let without_limit = figures_with(|own| matches!(own.gap(), Some(Gap::Catalog | Gap::Model)));
-        // Which card it was matters little where none ran.
-        let on_cpu = figures_with(|own| matches!(own.ground, Ground::Evidence));
-        let targets: HashSet<Id> = read.stretches.iter().flat_map(|stretch| &stretch.targets).copied().collect();
-        let mut by_target: HashMap<Id, Vec<Record<'_>>> = HashMap::default();
-        let is_asked = |own: &Record<'_>| own.result.device().is_some() || !on_cpu.contains(&own.result.figure.id);
-        for record in read.records().filter(is_asked) {
-            let target = Some(record.result.figure.id).filter(|id| targets.contains(id));
-            by_target.entry(target.unwrap_or(record.result.run.block)).or_default().push(record);
-        }
-        let mut all = Self { asked: Vec::new(), settled: Vec::new(), more: 0 };
-        for stretch in &read.stretches {
-            let records: Vec<_> =
-                stretch.targets.iter().filter_map(|target| by_target.remove(target)).flatten().collect();
-            if records.is_empty() {
-                continue;
-            }
-            let lacks_limit = records.iter().any(|own| without_limit.contains(&own.result.figure.id));
-            let own = question(stretch, &records, lacks_limit, read);
-            let open = || all.asked.iter().filter(|asked| !asked.is_answered).count();
+        let (mut all, mut open) = (Self::default(), 0);
+        for own in questions(read, answer, |_| true) {
             match own.lack {
                 _ if own.is_answered => all.asked.push(own),
-                Some(_) if open() < MOST_QUESTIONS => all.asked.push(own),
+                Some(_) if open < MOST_QUESTIONS => {
+                    open += 1;
+                    all.asked.push(own);
+                }
                 Some(_) => all.more += 1,
                 None if all.settled.len() < MOST_QUESTIONS => all.settled.push(own),
-                None => {}
+                None => all.more_settled += 1,
             }
         }
         all

@@ -3,27 +3,30 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
+use super::measuring::Adapter;
 use super::words::sentence;
 use crate::catalog::Catalog;
-use crate::record::{Correction, Id, Megahertz, ReadDocument, Record, printable, shortened};
+use crate::record::{Correction, Id, Labels, Megahertz, ReadDocument, Record, printable, shortened};
 
 const LONGEST_NAME: usize = 120;
 
-/// What the user has typed into a question's two fields.
-#[derive(Clone, Default, Deserialize)]
+/// What the user has typed into a question's fields.
+#[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub(super) struct Supplied {
     device: String,
     clock: String,
+    author: String,
 }
 
-/// Blocks that follow each other in one post, and have the same card as far as the text says. Where it names none, a
-/// test that comes again starts a new stretch, since that may be another card's.
+/// Blocks that follow each other in one post, and have the same card as far as the text says. Where it names no card
+/// or no author, a test that comes again starts a new stretch, since that may be another card's or another member's.
 pub(super) struct Stretch {
     /// It changes with the card and the clock that the text gives, so that no old answer overrules a new line.
     pub id: Id,
+    pub document: Id,
     /// The blocks or figures that an answer corrects.
     pub targets: Vec<Id>,
     pub correction: Correction,
@@ -65,13 +68,18 @@ impl Stretch {
                 let machine = (run.host(), first.device(), first.clock_mhz(), unknown_gpu);
                 let owner = (&run.byline, machine, &run.occasion.platform, &run.unresolved);
                 let own_tests = tests_of(&block);
-                let is_repeat = first.device().is_none() && own_tests.clone().any(|test| tests.contains(&test));
+                let is_repeat =
+                    first.device().and(run.author()).is_none() && own_tests.clone().any(|test| tests.contains(&test));
                 match all.last_mut() {
                     Some(stretch) if last == Some(owner) && !is_repeat => stretch.targets.extend(targets),
                     _ => {
                         let clock = first.clock_mhz().map_or(0, f64::to_bits);
-                        let id = run.block.and(first.device().unwrap_or_default()).and_number(clock);
-                        all.push(Self::new(id, targets, supplied.get(&id), catalog));
+                        let id = run
+                            .block
+                            .and_number(document.id.0)
+                            .and(first.device().unwrap_or_default())
+                            .and_number(clock);
+                        all.push(Self::new(id, document, targets, supplied.get(&id), catalog));
                         tests.clear();
                     }
                 }
@@ -82,9 +90,10 @@ impl Stretch {
         all
     }
 
-    fn new(id: Id, targets: Vec<Id>, supplied: Option<&Supplied>, catalog: &Catalog) -> Self {
-        let mut stretch = Self { id, targets, correction: Correction::default(), faults: Vec::new() };
-        let Some(Supplied { device, clock }) = supplied else { return stretch };
+    fn new(id: Id, document: &ReadDocument, targets: Vec<Id>, supplied: Option<&Supplied>, catalog: &Catalog) -> Self {
+        let mut stretch =
+            Self { id, document: document.id, targets, correction: Correction::default(), faults: Vec::new() };
+        let Some(Supplied { device, clock, author }) = supplied else { return stretch };
         let typed = shortened(printable(device).trim(), LONGEST_NAME);
         if !typed.is_empty() {
             let name = catalog.typed_name(&typed.into());
@@ -93,8 +102,14 @@ impl Stretch {
                 let near = near.map(|near| format!(" Near it are: {near}.")).unwrap_or_default();
                 stretch.faults.push(format!("The catalog has no “{name}”, so its limits are unknown.{near}"));
             }
-            stretch.correction.device = Some(name.to_string());
+            // A laptop's owner thinks of its card, while the browser has used the integrated GPU.
+            match Adapter::printed_in(document).filter(|adapter| !adapter.may_be(&catalog.identify(&name))) {
+                Some(adapter) => stretch.faults.push(format!("{}, which is no {name}.", adapter.described())),
+                None => stretch.correction.device = Some(name.to_string()),
+            }
         }
+        let author = Some(shortened(printable(author).trim(), LONGEST_NAME)).filter(|name| !name.is_empty());
+        stretch.correction.labels.0.extend(author.map(|name| (Labels::AUTHOR.to_owned(), name)));
         match Some(clock.trim()).filter(|clock| !clock.is_empty()).map(Megahertz::typed).transpose() {
             Ok(clock) => stretch.correction.clock_mhz = clock,
             Err(fault) => stretch.faults.push(sentence(&fault)),

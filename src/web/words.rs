@@ -9,7 +9,7 @@ const REWORDINGS: [(&str, &str); 6] = [
     ("supply it with --clock MHZ", "give it below"),
     ("--device NAME overrules that", "you can name another"),
     (" with --device NAME", " below"),
-    ("save and ingest the other pages too", "save the other pages and drop them here too, unless you have"),
+    ("save and ingest the other pages too", "save the other pages and drop them here too"),
     ("`agg add` takes a corrected figure", "correct one of them"),
 ];
 

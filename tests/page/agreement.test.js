@@ -1,21 +1,13 @@
 // The committed page has to answer as the command does. AGG names the binary, and AGG_MORE_PASTES further files.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { after, before, test } from "node:test";
 import { Reader, inProject, launch } from "./browser.js";
+import { agg } from "./harness.js";
 
-const binary = process.env.AGG ?? inProject("target/debug/agg");
 const filesIn = folder => readdirSync(inProject(folder)).map(name => inProject(join(folder, name)));
-
-/** It runs beside the files, so that it sees only their names, as the page does. */
-function agg(paths, ...options) {
-  const ran = spawnSync(binary, [...options, ...paths.map(path => basename(path))], { cwd: dirname(paths[0]), encoding: "utf8", maxBuffer: 1 << 28 });
-  assert.ifError(ran.error);
-  return ran.stdout;
-}
 
 /** A file's IDs are made from its whole path, which a page does not learn. */
 const verdicts = json => JSON.parse(json, (key, value) => (["id", "block"].includes(key) ? undefined : value));
@@ -34,7 +26,7 @@ for (const paths of [...single.map(path => [path]), thread, filesIn("docs/exampl
   test(`the answer to ${paths.map(path => basename(path))} is that of agg check`, async () => {
     await reader.choose(...paths);
     const expected = verdicts(agg(paths, "check", "--json"));
-    if (!expected.length && more.includes(paths[0])) return assert.match(await reader.text("#opening"), /^No/);
+    if (!expected.length && more.includes(paths[0])) return assert.match(await reader.text("#teaching"), /does not know this tool/);
     assert.deepEqual(verdicts((await reader.saved("Save JSON")).text), expected);
     assert.equal(await reader.copied("reply as Markdown"), agg(paths, "check", "--format=markdown"));
     assert.doesNotMatch(await reader.text("#answer"), /--(device|clock|catalog|findings|all)\b/);
@@ -47,11 +39,12 @@ test("a thread's tables, charts and CSV are those of agg report and agg export",
   context.after(() => rmSync(charts, { recursive: true }));
   await reader.choose(...thread);
   assert.equal(await reader.copied("reply as BBCode"), agg(thread, "check", "--format=bbcode"));
-  assert.equal(withoutIds((await reader.saved("Save CSV")).text), withoutIds(agg(thread, "export", "--format=csv")));
+  assert.equal(withoutIds((await reader.saved("Save records as CSV")).text), withoutIds(`\ufeff${agg(thread, "export", "--format=csv")}`));
+  await reader.click("best run", "label");
   for (const [name, label] of [["none", "as measured"], ["per-cu", "per CU"], ["per-clock", "per clock"], ["peak", "% of peak"]]) {
     await reader.click(label, "#normalize label");
     assert.equal(await reader.copied("table as Markdown"), agg(thread, "report", "-n", name, "--format=markdown", "--out", charts));
-    await reader.page.$eval("#standing", standing => standing.replaceChildren());
+    assert.equal((await reader.saved("Save table as CSV")).text, `\ufeff${agg(thread, "report", "-n", name, "--format=csv")}`);
     const chart = await reader.saved("chart as SVG");
     assert.equal(chart.text, readFileSync(join(charts, chart.name), "utf8"));
   }

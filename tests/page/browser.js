@@ -1,4 +1,4 @@
-// Opens output/agg.html from the disk, and uses it as a reader would.
+// Opens output/agg.html or a report from the disk, and uses it as a reader would.
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -9,10 +9,12 @@ export const PAGE = pathToFileURL(inProject("output/agg.html")).href;
 
 const onPath = (...names) => execFileSync("sh", ["-c", names.map(name => `command -v ${name}`).join(" || ")], { encoding: "utf8" }).trim();
 
+/** "webgpu" is Chromium with its software adapter. */
 export function launch(browser = "chrome") {
   if (browser === "firefox") return puppeteer.launch({ browser, executablePath: onPath("firefox-esr", "firefox") });
   // Chromium's sandbox does not start as root.
-  const args = ["--disable-gpu", "--disable-component-update", ...(process.getuid?.() === 0 ? ["--no-sandbox"] : [])];
+  const gpu = browser === "webgpu" ? ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--use-angle=swiftshader"] : ["--disable-gpu"];
+  const args = [...gpu, "--disable-component-update", ...(process.getuid?.() === 0 ? ["--no-sandbox"] : [])];
   return puppeteer.launch({ executablePath: onPath("chromium", "google-chrome"), args });
 }
 
@@ -20,23 +22,75 @@ export class Reader {
   /** Script errors, dialogs and requests to the network. */
   incidents = [];
 
-  static async open(browser, { width = 1280, height = 900, isDark = false } = {}) {
+  static async open(browser, { width = 1280, height = 900, isDark = false, url = PAGE, context } = {}) {
     const reader = new Reader();
-    const page = (reader.page = await browser.newPage());
+    // Each reader has a storage of their own, unless they are another tab of the same one.
+    reader.context = context ?? (await browser.createBrowserContext());
+    const page = (reader.page = await reader.context.newPage());
     page.on("pageerror", error => reader.incidents.push(error.message));
     page.on("dialog", dialog => (reader.incidents.push(`dialog: ${dialog.message()}`), dialog.dismiss()));
     page.on("request", request => /^(file|blob|data):/.test(request.url()) || reader.incidents.push(request.url()));
     await page.setViewport({ width, height });
     if (isDark) await page.emulateMediaFeatures([{ name: "prefers-color-scheme", value: "dark" }]);
-    await page.goto(PAGE);
     // What the page copies or saves is kept, so that no test needs the system's clipboard or a folder.
-    await page.evaluate(() => {
+    await page.evaluateOnNewDocument(() => {
       const address = URL.createObjectURL;
       URL.createObjectURL = blob => address((window.lastBlob = blob));
       HTMLAnchorElement.prototype.click = function () { window.saved = { name: this.download, blob: window.lastBlob }; };
-      navigator.clipboard.writeText = async text => void (window.copied = text);
+      if (navigator.clipboard) navigator.clipboard.writeText = async text => void (window.copied = text);
     });
+    await reader.go(url);
     return reader;
+  }
+
+  /** Without an address it reloads. */
+  async go(url) {
+    await (url ? this.page.goto(url) : this.page.reload());
+    await this.page.waitForSelector("main *");
+    await this.settled();
+  }
+
+  /** As Ctrl+V does, where the focus is. */
+  async give(text, type = "paste", names = []) {
+    await this.page.evaluate((text, type, names) => {
+      const transfer = new DataTransfer();
+      names.forEach(name => transfer.items.add(new File([text], name, { type: name.endsWith(".png") ? "image/png" : "" })));
+      if (!names.length) transfer.setData("text/plain", text);
+      const options = { bubbles: true, cancelable: true, dataTransfer: transfer, clipboardData: transfer };
+      document.activeElement.dispatchEvent(new (type === "drop" ? DragEvent : ClipboardEvent)(type, options));
+    }, text, type, names);
+    await this.settled();
+  }
+
+  async press(key) {
+    await this.page.keyboard.press(key);
+    await this.settled();
+  }
+
+  async tabTo(selector, most = 60) {
+    for (let presses = 0; !(await this.page.evaluate(selector => document.activeElement.matches(selector), selector)); presses++) {
+      if (presses === most) throw new Error(`The Tab key does not reach ${selector}.`);
+      await this.page.keyboard.press("Tab");
+    }
+  }
+
+  async pick(selector, value) {
+    await this.page.select(selector, value);
+    await this.settled();
+  }
+
+  /** Whether all of the first such element that is shown is on the screen, with nothing over it. */
+  isInSight(selector) {
+    return this.page.$$eval(selector, all => {
+      const found = all.find(own => own.checkVisibility());
+      const { left, right, top, bottom } = found.getBoundingClientRect();
+      const over = document.elementFromPoint((left + right) / 2, (top + bottom) / 2);
+      return left >= 0 && right <= innerWidth && top >= 0 && bottom <= innerHeight && (found.contains(over) || over.contains(found));
+    });
+  }
+
+  fits() {
+    return this.page.evaluate(() => document.documentElement.scrollWidth <= innerWidth);
   }
 
   settled() {
@@ -87,6 +141,6 @@ export class Reader {
     await this.page.evaluate(() => (window.saved = null));
     await this.click(label);
     await this.page.waitForFunction(() => window.saved, { polling: 10 });
-    return this.page.evaluate(async () => ({ name: saved.name, text: await saved.blob.text() }));
+    return this.page.evaluate(async () => ({ name: saved.name, text: new TextDecoder("utf-8", { ignoreBOM: true }).decode(await saved.blob.arrayBuffer()) }));
   }
 }

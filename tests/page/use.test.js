@@ -1,33 +1,8 @@
 // What a reader does with the page.
 import assert from "node:assert/strict";
-import { mkdtempSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { after, before, test } from "node:test";
-import { Reader, inProject, launch } from "./browser.js";
-
-const slowCard = readFileSync(inProject("docs/examples/slow-link.txt"), "utf8");
-const lds = rate => `AccessType : linear\nVectorElements : 2\nBandwidth : ${rate} GB/s\n`;
-const post = (number, author, text) => `${author}\n2026-01-0${number}, 10:00\n${text}\n`;
-
-let chromium, folder;
-before(async () => ([chromium, folder] = [await launch(), mkdtempSync(join(tmpdir(), "agg-"))]));
-after(() => (rmSync(folder, { recursive: true }), chromium.close()));
-
-function use(name, options, act) {
-  test(name, async context => {
-    const browser = options.browser ? await launch(options.browser) : chromium;
-    const reader = await Reader.open(browser, options);
-    context.after(() => (options.browser ? browser : reader.page).close());
-    await act(reader, reader.page);
-    assert.deepEqual(reader.incidents, []);
-  });
-}
-
-function file(name, content) {
-  writeFileSync(join(folder, name), content);
-  return join(folder, name);
-}
+import { readFileSync, truncateSync } from "node:fs";
+import { inProject } from "./browser.js";
+import { file, lds, post, slowCard, use } from "./harness.js";
 
 async function answersSlowCard(reader, page) {
   await reader.paste(slowCard);
@@ -37,7 +12,7 @@ async function answersSlowCard(reader, page) {
   assert.match((await reader.texts("#texts .evidence"))[0], /RTX 3090\s+card/);
   await reader.click("3.1", ".line");
   assert.match(await reader.text(".explanation"), /low\..*\n+Device: GeForce RTX 3090 \(printed, line 2\)/);
-  assert.match(await reader.text("#standing"), /The GeForce RTX 3090 is number \d+ of \d+/);
+  assert.match(await reader.text("#standing"), /the GeForce RTX 3090 is number \d+ of \d+/);
   const png = await reader.saved("chart as PNG");
   assert.ok(png.name.endsWith("among-corpus.png") && png.text.slice(1, 4) === "PNG" && png.text.length > 20_000);
 }
@@ -144,18 +119,8 @@ use("a line that could not be read is in sight beside the answer", {}, async rea
   assert.match(await reader.text("#answer"), /Line 7: looks like a result/);
 });
 
-use("one member's card is not given to another", {}, async reader => {
-  await reader.paste(post(1, "member1", lds(2000.5)) + post(2, "member2", lds(1500.5)));
-  await reader.type(".question [list]", "GeForce GTX 980");
-  assert.deepEqual((await reader.texts("#ranking td.name")).map(name => name.split(" (")[0]), ["GeForce GTX 980", "unknown"]);
-  await reader.click("Use this card for the other question too");
-  assert.deepEqual(await reader.texts("#ranking td.name"), ["GeForce GTX 980"]);
-});
-
 use("a pattern shows its matches while it is typed", {}, async reader => {
   await reader.paste(readFileSync(inProject("docs/examples/unknown-tool.txt"), "utf8"));
-  assert.match(await reader.text("#opening"), /No results/);
-  assert.deepEqual(await reader.texts("#lesson button"), ["Score: {value} points"]);
   await reader.type("#patterns", "Score: {val");
   assert.match(await reader.text("#lesson"), /\{/);
   await reader.type("#patterns", "ue} pints");
@@ -163,46 +128,33 @@ use("a pattern shows its matches while it is typed", {}, async reader => {
   for (const _ of "pints") await reader.page.keyboard.press("Backspace");
   await reader.type("#patterns", "points");
   assert.deepEqual(await reader.texts("#lesson mark"), ["11842", "10377", "12015"]);
-  assert.equal((await reader.texts("#ranking td.name"))[0], "GeForce RTX 4070");
+  assert.match((await reader.texts("#ranking tbody tr"))[0], /member3.*RTX 4070/s);
   assert.match((await reader.saved("Save the definition")).text, /line = "Score: \{value\} points"/);
 });
 
 use("all of it can be reached by keyboard", {}, async (reader, page) => {
-  const tabTo = async selector => {
-    for (let presses = 0; !(await page.evaluate(selector => document.activeElement.matches(selector), selector)); presses++) {
-      assert.ok(presses < 15, selector);
-      await page.keyboard.press("Tab");
-    }
-  };
-  const press = async key => (await page.keyboard.press(key), reader.settled());
+  const [tabTo, press] = [selector => reader.tabTo(selector), key => reader.press(key)];
   await tabTo("#examples button");
   await press("Enter");
   await tabTo("#copy-reply-markdown");
   await press("Enter");
   assert.match(await page.evaluate(() => window.copied), /^\*\*Your RTX 3090/);
+  await tabTo("#normalize input");
+  await press("ArrowLeft");
+  assert.match(await reader.text("#ranking"), /% of peak/);
+  await tabTo("td.figure button");
+  await press("Enter");
+  await press("Escape");
+  assert.ok(await page.evaluate(() => document.activeElement.matches("td.figure button")));
   await tabTo(".line.wrong");
   await press("ArrowDown");
   await press("Enter");
   assert.match(await reader.text(".explanation"), /781.4/);
-  await tabTo("#normalize input");
-  await press("ArrowLeft");
-  assert.match(await reader.text("#ranking"), /% of peak/);
-  await tabTo("td button");
-  await press("Enter");
-  await press("Escape");
-  assert.ok(await page.evaluate(() => document.activeElement.matches("td button")));
 });
 
-use("text and files can be dropped, and text pasted anywhere", {}, async (reader, page) => {
+use("text and files can be dropped, and text pasted anywhere", {}, async reader => {
   const give = async (type, text, names) => {
-    await page.evaluate((type, text, names) => {
-      const transfer = new DataTransfer();
-      names.forEach(name => transfer.items.add(new File([text], name)));
-      if (!names.length) transfer.setData("text/plain", text);
-      const options = { bubbles: true, cancelable: true, dataTransfer: transfer, clipboardData: transfer };
-      document.body.dispatchEvent(new (type === "drop" ? DragEvent : ClipboardEvent)(type, options));
-    }, type, text, names);
-    await reader.settled();
+    await reader.give(text, type, names);
     const shown = [await reader.text("#opening"), await reader.texts("#files button")];
     await reader.click("Clear");
     assert.match(shown[0], /RTX 3090/);
@@ -238,13 +190,13 @@ use("pasted text stays text", {}, async (reader, page) => {
   const rows = [2, 1].map(value => `${cell.replace("=1", `=${value}`)},${cell},${cell},${value},points,${cell},javascript:alert(1)\n`);
   await reader.choose(file("<i id=made>.csv", `device,benchmark,metric,value,unit,author,url\n${rows.join("")}`));
   await reader.click("Every result", "label");
-  await reader.click("2", "td button");
+  await reader.click("2", "td.figure button");
   await page.keyboard.press("Escape");
   assert.match(await reader.text("#ranking table"), /<img src=/);
   assert.equal(await page.$("#made, img:not([src^='data:']), a[href^=javascript]"), null);
   assert.doesNotMatch(await reader.copied("table as Markdown"), /<img/);
   assert.doesNotMatch((await reader.saved("chart as SVG")).text, /<img/);
-  assert.doesNotMatch((await reader.saved("Save CSV")).text, /[,"]=/);
+  assert.doesNotMatch((await reader.saved("Save records as CSV")).text, /[,"]=/);
 });
 
 use("the browser itself keeps the page off the network", {}, async (reader, page) => {

@@ -14,8 +14,8 @@ pub(super) static CAUSE: Cause = Cause {
     ..PLAIN
 };
 
-/// The OpenCL platforms that translate to another interface, or are no longer developed.
-const STAND_INS: [&str; 4] = ["clvk", "openclon12", "clover", "beignet"];
+/// The platforms that translate to another interface, or are no longer developed.
+const STAND_INS: [&str; 5] = ["browser", "clvk", "openclon12", "clover", "beignet"];
 
 /// The backend, the platform, the driver and the build, each with what stands before it in a sentence.
 fn software(record: Record<'_>) -> [(&'static str, Option<&str>); 4] {

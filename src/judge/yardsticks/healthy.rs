@@ -308,6 +308,9 @@ impl<'h> Healthy<'h> {
         // Healthy cards reach less far above what is usual than they fall below it.
         let best = (estimate.share + margin / 2.0).exp() * basis.scale.most;
         let limit = scale::limit(record).filter(|_| record.bound().part() == Part::Memory);
+        let is_high_for_browser = record.result.figure.expectation.is_of_browser()
+            && alarm > 0.0
+            && speed(record) >= TELLING_IN_BROWSER * estimate.share.exp() * basis.scale.most;
         let fitted = Fitted {
             range: Range {
                 least: figure(floor * basis.scale.least),
@@ -321,6 +324,7 @@ impl<'h> Healthy<'h> {
             lesser_share: None,
             is_telling: record.inference().is_none_or(|run| run.offload.is_none())
                 && (alarm >= floor * GENERAL_FLOOR
+                    || is_high_for_browser
                     || (basis.row.is_some_and(|row| row.low_below >= row.normal_from) && can_tell(record))),
             is_of_neighbours: self.trust == Trust::Neighbours,
             depends_on_model: speed(record) >= floor * basis.scale.least,

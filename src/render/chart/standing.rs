@@ -4,7 +4,6 @@ use super::picker::{MOST_BARS, Picker, Ranking, Wanted};
 use super::source::source;
 use super::{Body, Chart};
 use crate::render::test_label;
-use crate::render::words::{subject_label, workload_labels};
 use crate::report::overview::Overview;
 use crate::report::{Normalize, Report, ReportRow};
 
@@ -20,7 +19,11 @@ pub(crate) struct Standing<'r> {
 /// Leaves out what the own rows cannot be held against: CPUs, and as measured the runs of other models.
 fn comparable(mut ranking: Ranking<'_>, normalize: Normalize) -> Option<Standing<'_>> {
     let kind = |row: &ReportRow| {
-        (row.is_kind("cpu"), row.test().gpus() > 1, (normalize == Normalize::None).then(|| workload_labels(row)))
+        (
+            row.is_kind("cpu"),
+            row.test().gpus() > 1,
+            (normalize == Normalize::None).then(|| format!("{:?}", row.contest())),
+        )
     };
     let own_kinds: std::collections::BTreeSet<_> =
         ranking.rows.iter().filter(|row| row.is_own()).map(|row| kind(row)).collect();
@@ -53,22 +56,13 @@ impl Standing<'_> {
         &self.ranking.subject
     }
 
-    fn own_places(&self) -> Vec<usize> {
-        (0..self.ranking.rows.len()).filter(|place| self.ranking.rows[*place].is_own()).take(MOST_BARS / 2).collect()
+    /// The best first.
+    pub fn rows(&self) -> &[&ReportRow] {
+        &self.ranking.rows
     }
 
-    pub fn statement(&self) -> String {
-        let (rows, own) = (&self.ranking.rows, self.own_places());
-        match own[..] {
-            [first, ..] if rows[first].is_apart => {
-                "This result is above its limit, so its clock was higher than is given, and it has no rank.".to_owned()
-            }
-            [only] if rows[only].device.is_some() => {
-                format!("The {} is number {} of {}.", subject_label(rows[only]), only + 1, rows.len())
-            }
-            [only] => format!("This result is number {} of {}.", only + 1, rows.len()),
-            _ => format!("The best of these is number {} of {}.", own[0] + 1, rows.len()),
-        }
+    pub fn own_places(&self) -> Vec<usize> {
+        (0..self.ranking.rows.len()).filter(|place| self.ranking.rows[*place].is_own()).take(MOST_BARS / 2).collect()
     }
 
     /// The own rows, the corpus's rows of the same cards, the leader, and the nearest of the others.

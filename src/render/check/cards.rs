@@ -30,8 +30,23 @@ pub(super) struct Cards<'c, 'a> {
     pub nodes: BTreeSet<&'c str>,
     pub bad_nodes: BTreeSet<&'c str>,
     pub has_several_owners: bool,
+    /// The file that a bare line number is of. It is empty where there are several.
+    pub only_file: &'a str,
     /// For each card, the figure that stands for each of its parts that is fine.
     pub sound: BTreeMap<Card<'a>, BTreeMap<Part, &'c Judgement<'a>>>,
+}
+
+/// For an answer about one card: the figure of each finding, then that of each part that is fine, or else any.
+#[cfg(feature = "web")]
+pub(crate) fn telling_figures<'c, 'a>(answer: &'c Answer<'a>) -> Vec<&'c Judgement<'a>> {
+    let results = || answer.judgements.iter().filter(|own| own.is_best());
+    if results().map(card_of).collect::<BTreeSet<_>>().len() != 1 {
+        return Vec::new();
+    }
+    let wrong = answer.findings.iter().map(|finding| &answer.judgements[finding.members[0]]);
+    let sound = Cards::new(answer, Voice::Page).sound.into_values().flat_map(BTreeMap::into_values);
+    let telling: Vec<&Judgement<'a>> = wrong.chain(sound).collect();
+    if telling.is_empty() { results().collect() } else { telling }
 }
 
 impl<'c, 'a> Cards<'c, 'a> {
@@ -82,6 +97,11 @@ impl<'c, 'a> Cards<'c, 'a> {
                 .flat_map(|finding| &finding.members)
                 .map(|member| &*answer.nodes[all[*member].node])
                 .collect(),
+            only_file: all
+                .first()
+                .map(|own| own.file)
+                .filter(|file| all.iter().all(|own| own.file == *file))
+                .unwrap_or_default(),
             has_several_owners: owners.len() > 1,
             sound,
         }

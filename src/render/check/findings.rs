@@ -25,6 +25,11 @@ fn field_words(field: &str) -> String {
 
 /// The test, its figure and its line. In a list of all figures, the test has its whole name.
 pub(crate) fn figure(judgement: &Judgement<'_>, voice: Voice, is_listed: bool) -> String {
+    figure_from(judgement.file, judgement, voice, is_listed)
+}
+
+/// As [`figure`], with the line's file if that is not `own_file`.
+pub(super) fn figure_from(own_file: &str, judgement: &Judgement<'_>, voice: Voice, is_listed: bool) -> String {
     let test = |record: Record<'_>| match test_label(record.result.metric(), &record.result.figure.params) {
         label if is_listed && voice == Voice::Post => {
             format!("{} {}", record.result.benchmark(), label.replace(['_', '='], " "))
@@ -44,7 +49,7 @@ pub(crate) fn figure(judgement: &Judgement<'_>, voice: Voice, is_listed: bool) -
         Subject::Lacking(record) => return test(record),
         Subject::Node => return "the node".to_owned(),
     };
-    words + &voice.line(line, "", "").map(|line| format!(" ({line})")).unwrap_or_default()
+    words + &voice.line(line, judgement.file, own_file).map(|line| format!(" ({line})")).unwrap_or_default()
 }
 
 /// What the card does, as in `copies over its host link at 3.1 GB/s`.

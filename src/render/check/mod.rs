@@ -17,10 +17,10 @@ pub(super) mod styles;
 mod test_words;
 mod voice;
 
-pub(super) use findings::listed;
+pub(crate) use findings::listed;
 pub(crate) use reasons::reason;
 pub(crate) use reply::Reply;
 pub(crate) use test_words::test_words;
 pub(crate) use voice::Voice;
 #[cfg(feature = "web")]
-pub(crate) use {findings::figure, list::verdict_word, voice::shows};
+pub(crate) use {cards::telling_figures, findings::figure, list::verdict_word, voice::shows};

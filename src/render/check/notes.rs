@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::cards::{Card, Cards, MOST_CARDS, card_of, part_names};
-use super::findings::figure;
+use super::findings::figure_from;
 use super::reasons::{known, reason};
 use super::test_words::test_words;
 use crate::judge::{Gap, Judgement, Subject, Verdict, is_of_port};
@@ -40,15 +40,19 @@ fn fine(cards: &Cards<'_, '_>) -> Vec<String> {
     }
     // One card without a fault leaves room to say why each part is normal.
     if cards.sound.len() == 1 && cards.answer.findings.is_empty() {
-        let in_full =
-            |own: &&Judgement<'_>| format!("{}. {}", figure(own, cards.voice, false), reason(own, cards.voice));
+        let in_full = |own: &&Judgement<'_>| {
+            format!("{}. {}", figure_from(cards.only_file, own, cards.voice, false), reason(own, cards.voice))
+        };
         return cards.sound.values().flat_map(BTreeMap::values).map(in_full).collect();
     }
     let in_short = |own: &&Judgement<'_>| {
         let record = own.record()?;
         let share = own.limit.map(|limit| format!("{:.0}% of the limit", 100.0 * record.result.value() / limit.most));
-        let details =
-            share.into_iter().chain(cards.voice.line(record.result.line(), "", "")).collect::<Vec<_>>().join(", ");
+        let details = share
+            .into_iter()
+            .chain(cards.voice.line(record.result.line(), own.file, cards.only_file))
+            .collect::<Vec<_>>()
+            .join(", ");
         Some(if details.is_empty() { rate(record) } else { format!("{} ({details})", rate(record)) })
     };
     let line = |(card, parts): (&Card<'_>, &BTreeMap<Part, &Judgement<'_>>)| {
@@ -87,7 +91,7 @@ fn open<'a>(cards: &Cards<'_, 'a>) -> Option<String> {
     };
     // Where nothing is judged, the opening has asked its question already.
     let why = if cards.answer.is_judged() { reason(example, cards.voice) } else { known(example, cards.voice) };
-    Some(format!("{}{more}. {why}", figure(example, cards.voice, false)).trim_end().to_owned())
+    Some(format!("{}{more}. {why}", figure_from(cards.only_file, example, cards.voice, false)).trim_end().to_owned())
 }
 
 fn next_step(cards: &Cards<'_, '_>) -> Option<String> {

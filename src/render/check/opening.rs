@@ -263,6 +263,11 @@ fn all_is_fine(cards: &Cards<'_, '_>) -> String {
             )
         }
         many if many > MOST_CARDS => format!("All {many} cards are fine{}.", covered(cards, false)),
+        _ if !is_vouched
+            && all.iter().filter_map(Judgement::record).all(|own| own.result.figure.expectation.is_of_browser()) =>
+        {
+            format!("No fault of {names} shows, but a browser's figures are too uncertain to call it fine.")
+        }
         _ if !is_vouched => format!("Nothing here is wrong with {names}, but these tests need not load a card fully."),
         1 if let Some((given, reference)) = all.iter().find_map(|own| lowered_clock(own.record()?)) => {
             format!(

@@ -183,8 +183,10 @@ fn caveat(record: Record<'_>, yardstick: Yardstick<'_>) -> Option<String> {
     } else {
         "This test need not load a card fully."
     };
-    matches!(yardstick.source, Source::Healthy(fit) if !fit.is_telling && fit.lesser_share.is_none())
-        .then(|| own_words.unwrap_or(general.to_owned()))
+    let Source::Healthy(fit) = yardstick.source else { return None };
+    let is_wide = record.result.figure.expectation.is_of_browser() && fit.level == Level::General;
+    let of_browser = is_wide.then(|| "A browser has run it, so this range is wide.".to_owned());
+    of_browser.or((!fit.is_telling && fit.lesser_share.is_none()).then(|| own_words.unwrap_or(general.to_owned())))
 }
 
 /// Why a figure has no verdict, and the question that would settle it.

@@ -32,7 +32,7 @@ pub(in crate::render) fn spreadsheet_text(text: &str) -> String {
 }
 
 /// The named keys of each row's JSON form. An object becomes `key=value;key=value`.
-fn rows(rows: &[impl Serialize], keys: &str, out: &mut dyn Write) -> Result<()> {
+pub(crate) fn rows(rows: &[impl Serialize], keys: &str, out: &mut dyn Write) -> Result<()> {
     fn text(value: &Value) -> String {
         match value {
             Value::Null => String::new(),

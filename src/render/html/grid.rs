@@ -55,6 +55,8 @@ pub(crate) struct Grid {
     lead: Option<String>,
     /// The same in every normalization.
     name: String,
+    /// What its figures have run, where that sets it apart from the benchmark's other tables.
+    contest: String,
     columns: Vec<Heading>,
     pub rows: Vec<GridRow>,
     notes: Vec<String>,
@@ -106,6 +108,9 @@ impl Grid {
             title: printable(&table.title),
             lead: table.lead.as_deref().map(printable),
             name: first.map(|row| printable(&format!("{} in {}", row.metric, row.base_unit))).unwrap_or_default(),
+            contest: first
+                .map(|row| printable(&Vec::from_iter(row.contest().into_iter().map(|(_, value)| value)).join(", ")))
+                .unwrap_or_default(),
             columns,
             rows: table.rows.iter().map(row).collect(),
             notes: table.notes.iter().map(|note| printable(note)).collect(),

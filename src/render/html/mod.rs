@@ -2,10 +2,16 @@
 
 pub(crate) mod figures;
 pub(crate) mod grid;
+pub(crate) mod picture;
 
 use std::collections::BTreeMap;
+use std::io::Write;
 
 use anyhow::Result;
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use minijinja::context;
 use minijinja::value::{Serde, Value};
 use serde::Serialize;
@@ -21,12 +27,15 @@ use crate::record::{ListingRow, ReadDocument, Record, SourceLines, printable};
 use crate::report::{Field, Normalize, Report, ReportRow};
 use figures::Figures;
 use grid::Grid;
+use picture::Picture;
 
-#[derive(Serialize)]
-struct Picture {
-    title: String,
-    svg: String,
-}
+const SCRIPTS: [&str; 5] = [
+    include_str!("parts.js"),
+    include_str!("table.js"),
+    include_str!("panel.js"),
+    include_str!("picture.js"),
+    include_str!("page.js"),
+];
 
 /// One benchmark in one normalization.
 #[derive(Serialize)]
@@ -60,6 +69,8 @@ struct PageData<'r> {
     subjects: BTreeMap<String, Subject>,
     benchmarks: Vec<BenchmarkViews<'r>>,
     listings: Vec<Grid>,
+    /// For each listing, in their order, what the filter finds it by.
+    listing_words: Vec<String>,
     #[serde(flatten)]
     figures: figures::Told,
 }
@@ -79,9 +90,7 @@ pub(crate) struct ReportPage<'p> {
 }
 
 fn pictures(charts: &[&Chart], mask: &Mask) -> Result<Vec<Picture>> {
-    parallel::map(charts, |chart| Ok(Picture { title: printable(&mask.text(&chart.title)), svg: chart.svg(mask)? }))
-        .into_iter()
-        .collect()
+    parallel::map(charts, |chart| Picture::new(chart, mask)).into_iter().collect()
 }
 
 fn subject(row: &ReportRow) -> Subject {
@@ -93,7 +102,13 @@ fn subject(row: &ReportRow) -> Subject {
 
 impl ReportPage<'_> {
     fn tables(&self, report: &Report, extent: Extent) -> ReportTables {
-        ReportTables { extent, normalize: report.normalize, is_mixed: self.charts.is_mixed, has_credits: true }
+        ReportTables {
+            extent,
+            normalize: report.normalize,
+            is_mixed: self.charts.is_mixed,
+            has_credits: true,
+            ranked_by: None,
+        }
     }
 
     fn summary(&self, subjects: usize) -> String {
@@ -147,15 +162,26 @@ impl ReportPage<'_> {
             subjects: plain.rows.iter().map(|row| (printable(&subject_label(row)), subject(row))).collect(),
             benchmarks: benchmarks.into_values().collect(),
             listings: listing_tables(self.listings, Extent::Full).into_iter().map(Grid::plain).collect(),
+            listing_words: self
+                .listings
+                .iter()
+                .map(|own| printable(&format!("{} | {} | {}", own.device, own.name, own.vendor)))
+                .collect(),
             figures: figures.finish(),
         };
         let opening = self.reports.iter().filter(|report| report.normalize == self.normalize);
         let tables = opening.flat_map(|report| self.tables(report, Extent::Screen).tables(report));
-        // Inside a script, only `<` could end the data.
-        let json = serde_json::to_string(&masked(serde_json::to_value(&data)?, self.mask))?.replace('<', "\\u003c");
+        let data_block = packed(&masked(serde_json::to_value(&data)?, self.mask))?;
         let title = self.title.unwrap_or("GPU benchmark report");
-        fill(title, &self.summary(data.subjects.len()), &tables.collect::<Vec<_>>(), &[], Some(json), self.mask)
+        fill(title, &self.summary(data.subjects.len()), &tables.collect::<Vec<_>>(), &[], Some(data_block), self.mask)
     }
+}
+
+/// Gzipped and in base64, which has a fraction of the size and no character that could end a script.
+fn packed(data: &Json) -> Result<String> {
+    let mut packer = GzEncoder::new(Vec::new(), Compression::new(4));
+    packer.write_all(&serde_json::to_vec(data)?)?;
+    Ok(BASE64_STANDARD.encode(packer.finish()?))
 }
 
 /// A page of these tables and charts, without a script.
@@ -211,7 +237,7 @@ fn fill(
         charts => Value::from(Serde(&charts)),
         style => include_str!("page.css"),
         dark_chart => include_str!("dark-chart.css"),
-        script => concat!(include_str!("parts.js"), include_str!("page.js")),
+        script => SCRIPTS.concat(),
     };
     // A name that ends in .html turns escaping on.
     Ok(minijinja::Environment::new().render_named_str("page.html", include_str!("page.html"), page)?)

@@ -1,9 +1,11 @@
 // The address holds all that is shown, so that a reload or a shared link opens the same view.
-const data = JSON.parse(document.getElementById("data").textContent);
-const [main, dialog, controls] = ["main", "dialog", ".controls"].map(selector => document.querySelector(selector));
+const packed = Uint8Array.from(atob(document.getElementById("data").textContent), letter => letter.charCodeAt(0));
+const data = await new Response(new Response(packed).body.pipeThrough(new DecompressionStream("gzip"))).json();
+const [main, controls, reportTitle] = [document.querySelector("main"), document.querySelector(".controls"), document.title];
 const [place, filter] = ["place", "filter"].map(id => document.getElementById(id));
 
 const MOST_NAMES = 600;
+const MOST_UNFOLDED = 4;
 
 const heading = text => element("h2", { tabindex: -1 }, text);
 
@@ -43,82 +45,22 @@ function matcher() {
   };
 }
 
-const cellText = cell => cell.text ?? cell.links?.map(([text]) => text).join(" ") ?? cell;
-
 function matchingRows(grid) {
   const matches = matcher();
   const isSearched = column => column.role === "name" || (column.role === "detail" && (!column.is_numeric || column.text === "MHz"));
-  const text = row => [row.words, ...row.cells.filter((_, at) => isSearched(grid.columns[at])).map(cellText)].join(" | ");
+  const text = row => [row.words, grid.name, ...row.cells.filter((_, at) => isSearched(grid.columns[at])).map(cellText)].join(" | ");
   return grid.rows.filter(row => matches(text(row)));
 }
 
 // ---- Tables
 
-/** A column's name without its unit, which is the same in every normalization. */
-const columnName = column => column.text.replace(/ \(.*\)$/, "");
+const figureLink = ({ text, figure }) => element("a", { href: address({ figure }), id: `figure-${figure}`, "data-figure": figure }, text);
+const sortBy = ({ column, isUp }) => change({ sort: column, order: isUp ? "up" : "down" });
 
-function sorted(grid, rows, at) {
-  if (at < 0) return rows;
-  const sign = state().order === "up" ? 1 : -1;
-  const number = cell => data.figures[cell.figure]?.value ?? parseFloat(cellText(cell).replace("~", ""));
-  const byNumber = (a, b) => isNaN(number(a)) - isNaN(number(b)) || sign * (number(a) - number(b)) || 0;
-  const byText = (a, b) => sign * cellText(a).localeCompare(cellText(b), "en", { numeric: true });
-  const compare = grid.columns[at].is_numeric ? byNumber : byText;
-  return [...rows].sort((a, b) => compare(a.cells[at], b.cells[at]));
-}
-
-/** The order that puts the best first. */
-function firstOrder(grid, at) {
-  const figure = data.figures[grid.rows.find(row => row.cells[at].figure != null)?.cells[at].figure];
-  return (figure ? figure.is_lower_better : !grid.columns[at].is_numeric || grid.columns[at].role === "rank") ? "up" : "down";
-}
-
-function cellContent(cell) {
-  if (cell.figure != null) return element("a", { href: address({ figure: cell.figure }), "data-figure": cell.figure }, cell.text);
-  return cell.links?.map(([text, url]) => [element("a", { href: url, rel: "noreferrer" }, text), " "]) ?? cell;
-}
-
-/** What a narrow screen has no columns for. */
-function details(grid, row, roles) {
-  const labelled = (column, text) => {
-    if (column.text === "MHz") return `${text} MHz`;
-    if (column.text === "runs") return text === "1" ? "" : `${text} runs`;
-    return column.text === "differ in" || /^[\d.,]+$/.test(text) ? `${column.text} ${text}` : text;
-  };
-  const parts = row.cells.map((cell, at) => [grid.columns[at], cell]).filter(([column]) => roles.includes(column.role));
-  const shown = parts.filter(([, cell]) => !["", "–"].includes(cellText(cell)));
-  const contents = shown.map(([column, cell]) => (cell.links ? cellContent(cell) : labelled(column, cell))).filter(Boolean);
-  return contents.map((content, index) => [index ? " · " : "", content]);
-}
-
-function ranking(grid, rows) {
-  const sortedAt = grid.columns.findIndex(column => columnName(column) === state().sort);
-  const first = role => grid.columns.findIndex(column => column.role === role);
-  const [nameAt, shownAt] = [first("name"), grid.columns[sortedAt]?.role === "figure" ? sortedAt : first("figure")];
-  const value = row => data.figures[row.cells[shownAt].figure]?.value ?? 0;
-  const most = Math.max(...rows.map(value));
-  const classes = (column, at) =>
-    [column.role, column.is_numeric && "n", at === nameAt && "first", at === shownAt && "shown", column.text === "differ in" && "long"]
-      .filter(Boolean).join(" ");
-
-  const header = (column, at) => {
-    const isUp = state().order === "up";
-    const button = element("button", { type: "button", id: `sort-${at}` }, column.text);
-    button.onclick = () => change({ sort: columnName(column), order: at !== sortedAt ? firstOrder(grid, at) : isUp ? "down" : "up" });
-    const order = at === sortedAt ? (isUp ? "ascending" : "descending") : null;
-    return element("th", { scope: "col", class: classes(column, at), "aria-sort": order }, button);
-  };
-  const content = (row, cell, at) => {
-    if (at === shownAt) return [cellContent(cell), element("span", { class: "bar", style: `width: ${(100 * value(row)) / most}%` })];
-    if (at !== nameAt) return cellContent(cell);
-    const others = { ...row, cells: row.cells.map((own, index) => (index === nameAt ? "" : own)) };
-    const link = element("a", { href: addressOf({ card: row.subject }) }, cell);
-    return [link, element("small", { class: "below" }, details(grid, others, ["name", "detail"]))];
-  };
-  const line = row =>
-    element("tr", { id: `row-${grid.rows.indexOf(row)}` }, row.cells.map((cell, at) => element("td", { class: classes(grid.columns[at], at) }, content(row, cell, at))));
-  const head = element("thead", {}, element("tr", {}, grid.columns.map(header)));
-  return scrolling(grid.title, element("table", { class: "ranking" }, head, element("tbody", {}, sorted(grid, rows, sortedAt).map(line))));
+function ranking(key, grid, rows) {
+  const order = state().sort ? { column: state().sort, isUp: state().order === "up" } : undefined;
+  const nameView = (row, name) => element("a", { href: addressOf({ card: row.subject }) }, name);
+  return tableView(grid, rows, { key: `table-${tokens(key).join("-")}`, figures: data.figures, order, onOrder: sortBy, figureView: figureLink, nameView });
 }
 
 // ---- Views
@@ -132,16 +74,27 @@ function noMatch() {
   return element("p", { role: "status" }, `Nothing here matches “${state().q}”.`, links);
 }
 
+/** Each with its key in the address, which says what it holds and so is the same in every normalization, and with its label. */
+function tablesOf({ overview, rankings }) {
+  const ofOverview = (grid, index) => {
+    const columns = figureColumns(grid).map(columnName);
+    const isFirst = overview.findIndex(other => other.contest === grid.contest) === index;
+    const label = [grid.contest, (!isFirst || !grid.contest) && columns.join(", ")].filter(Boolean).join(": ");
+    return [["overview", grid.contest, !isFirst && columns[0]].filter(Boolean).join(" "), overview.length > 1 ? label : "Overview", grid];
+  };
+  return [...overview.map(ofOverview), ...rankings.map(grid => [grid.name, `Every result of ${grid.name}`, grid])];
+}
+
 function benchmarkView(benchmark) {
-  const { overview, rankings, charts } = viewOf(benchmark);
-  const named = (grid, index) => [`overview-${index + 1}`, overview.length > 1 ? figureColumns(grid).map(columnName).join(", ") : "Overview", grid];
-  const tables = [...overview.map(named), ...rankings.map(grid => [grid.name, `Every result of ${grid.name}`, grid])];
+  const [{ charts }, tables] = [viewOf(benchmark), tablesOf(viewOf(benchmark))];
   // A filter such as vector=4 finds rows that only a full table has.
   const withMatch = state().q && tables.find(([, , grid]) => matchingRows(grid).length);
   const [key, , grid] = tables.find(([own]) => own === state().table) || withMatch || tables[0];
+  const isAbsent = [[state().table, key === state().table], [state().sort, grid.columns.some(column => columnName(column) === state().sort)]];
+  const absent = isAbsent.find(([wanted, isThere]) => wanted && !isThere)?.[0];
   const rows = matchingRows(grid);
   const columns = figureColumns(grid).map(column => [columnName(column), column.text]);
-  const showColumn = sort => change({ sort, order: firstOrder(grid, grid.columns.findIndex(column => columnName(column) === sort)) });
+  const showColumn = sort => sortBy(bestFirst(grid, grid.columns.findIndex(column => columnName(column) === sort), data.figures));
   const shownColumn = columns.some(([name]) => name === state().sort) ? state().sort : columns[0]?.[0];
   const isAboutLeaders = text => text.startsWith("!") && rows.slice(0, 3).some(row => row.cells.some(cell => cell.text?.endsWith("!")));
   return [
@@ -152,23 +105,28 @@ function benchmarkView(benchmark) {
       choice("table", "Table", tables, key, table => change({ table, sort: null, order: null })),
       choice("column", "Figure", columns, shownColumn, showColumn, { class: "narrow-only" })),
     grid.rows.length ? element("h3", { id: "results" }, grid.title) : element("p", {}, "It has no figure in this normalization."),
+    absent && grid.rows.length > 0 && element("p", { role: "status" }, element("b", {}, `This normalization has no “${absent}”, so another table or order is shown.`)),
     grid.lead != null && !state().q && element("p", {}, grid.lead),
     grid.notes.filter(isAboutLeaders).map(text => note(text)),
-    rows.length ? ranking(grid, rows) : grid.rows.length > 0 && noMatch(),
+    rows.length ? ranking(key, grid, rows) : grid.rows.length > 0 && noMatch(),
     grid.notes.filter(text => !isAboutLeaders(text)).map(text => note(text)),
-    charts.length > 0 && (state().q ? note("The charts show all cards, so they are hidden while there is a filter.") : charts.map(chart)),
+    charts.length > 0 && (state().q ? note("The charts show all cards, so they are hidden while there is a filter.") : charts.map(picture => element("div", { "data-place": picture.name.replace(`-${normalization()}`, "") }, pictureView(picture)))),
   ];
 }
 
 function cardView(name) {
   const section = benchmark => {
-    const lines = viewOf(benchmark).overview.flatMap(grid => grid.rows.filter(row => row.subject === name).map(row => cardLine(grid, row)));
-    const title = element("h3", {}, element("a", { href: addressOf({ benchmark: benchmark.name, q: null }) }, benchmark.name));
+    const ownRows = grid => grid.rows.filter(row => row.subject === name);
+    const { overview, rankings } = viewOf(benchmark);
+    const inOverview = new Set(overview.flatMap(ownRows).flatMap(row => row.cells.map(cell => cell.figure)));
+    const others = rankings.map(grid => otherResults(grid, ownRows(grid).filter(row => row.cells.some(cell => cell.figure != null && !inOverview.has(cell.figure)))));
+    const lines = [...overview.flatMap(grid => ownRows(grid).map(row => cardLine(grid, row))), ...others.filter(Boolean)];
+    const title = element("h3", { "data-place": benchmark.name }, element("a", { href: addressOf({ benchmark: benchmark.name, q: null }) }, benchmark.name));
     const explainsMark = text => "!~†".includes(text[0]) && lines.some(line => line.textContent.includes(text[0]));
     const notes = new Set(viewOf(benchmark).overview.flatMap(grid => grid.notes).filter(explainsMark));
     return lines.length > 0 && [title, note(benchmark.about), lines, [...notes].map(text => note(text))];
   };
-  const has = (benchmark, normalize) => benchmark.views[normalize].overview.some(grid => grid.rows.some(row => row.subject === name));
+  const has = (benchmark, normalize) => tablesOf(benchmark.views[normalize]).map(([, , grid]) => grid).some(grid => grid.rows.some(row => row.subject === name));
   const absent = data.benchmarks.filter(benchmark => has(benchmark, "none") && !has(benchmark, normalization())).map(({ name }) => name);
   return [
     heading(name),
@@ -179,6 +137,15 @@ function cardView(name) {
   ];
 }
 
+/** A card's rows of one metric that no overview has. */
+function otherResults(grid, rows) {
+  const at = grid.columns.findIndex(column => column.role === "figure");
+  const isTelling = ({ text }) => ["parameters", "MHz", "remarks"].includes(text);
+  const line = row => element("tr", {}, element("td", {}, rowDetails(grid, row, isTelling)), element("td", { class: "n figure" }, figureLink(row.cells[at])));
+  const results = element("table", { class: "facts" }, element("tbody", {}, rows.map(line)));
+  return rows.length > 0 && element("details", { open: rows.length <= MOST_UNFOLDED ? "" : null }, element("summary", {}, `${grid.title} (${counted(rows.length, "result")})`), results);
+}
+
 /** One line of an overview, turned on its side, with its place in each column. */
 function cardLine(grid, row) {
   const figureLine = (cell, at) => {
@@ -186,10 +153,10 @@ function cardLine(grid, row) {
     if (!own) return null;
     const all = grid.rows.map(other => data.figures[other.cells[at].figure]).filter(Boolean);
     const rank = 1 + all.filter(other => (own.is_lower_better ? other.value < own.value : other.value > own.value)).length;
-    const cells = [[null, grid.columns[at].text], ["n figure", cellContent(cell)], ["n rank", `${rank} of ${all.length}`]];
+    const cells = [[null, grid.columns[at].text], ["n figure", figureLink(cell)], ["n rank", `${rank} of ${all.length}`]];
     return element("tr", {}, cells.map(([classes, content]) => element("td", { class: classes }, content)));
   };
-  const [unit, about] = [grid.title.split(": ").slice(1).join(": "), details(grid, row, ["detail"])];
+  const [unit, about] = [grid.title.split(": ").slice(1).join(": "), rowDetails(grid, row, ({ role }) => role === "detail")];
   return element("div", {}, element("p", {}, unit, unit && about.length ? " · " : "", about),
     element("table", { class: "facts" }, element("tbody", {}, row.cells.map(figureLine))));
 }
@@ -197,13 +164,13 @@ function cardLine(grid, row) {
 function benchmarkTile(benchmark) {
   const grids = viewOf(benchmark).overview;
   const matches = state().q && grids.concat(viewOf(benchmark).rankings).some(grid => matchingRows(grid).length);
-  if (state().q && !matches && !matcher()(benchmark.name)) return null;
+  if (state().q && !matches && !matcher()(`${benchmark.name} | ${benchmark.about}`)) return null;
   const [grid, rankAt] = [grids[0], grids[0].columns.findIndex(column => column.role === "rank")];
   const first = rankAt >= 0 && (matches ? matchingRows(grid) : grid.rows)[0];
   const at = first ? first.cells.findIndex(cell => cell.figure != null) : -1;
   const unit = grid.title.split(": ")[1]?.split(", ")[0] ?? "";
   const isAbovePeak = first && first.cells[at].text.endsWith("!");
-  const leader = first && [` · ${matches ? "best match" : "first"}: ${first.subject}, ${grid.columns[at].text} `, cellContent(first.cells[at]),
+  const leader = first && [` · ${matches ? "best match" : "first"}: ${first.subject}, ${grid.columns[at].text} `, figureLink(first.cells[at]),
     grid.columns[at].text.endsWith(")") ? "" : ` ${unit}`, isAbovePeak ? ", which is above its peak" : ""];
   const link = element("a", { href: addressOf({ benchmark: benchmark.name, q: matches ? state().q : null }) }, benchmark.name);
   return element("li", {}, link, element("p", {}, benchmark.about), note(counted(benchmark.cards, data.subjects_are === "Cards" ? "card" : "group"), leader));
@@ -222,17 +189,19 @@ function summaryView() {
     element("ul", { class: "names" }, names.slice(0, MOST_NAMES).map(item)),
     names.length > MOST_NAMES && note(`The first ${MOST_NAMES} of ${names.length}. The filter finds the others.`),
   ];
-  if (!state().q) return [benchmarks, cards, !benchmarks && listingsView()];
-  return benchmarks || cards ? [cards, benchmarks] : noMatch();
+  const unknown = state().card ?? state().benchmark;
+  const missed = unknown != null && element("p", { role: "status" }, element("b", {}, `This report has no “${unknown}”, so here is its summary.`));
+  if (!state().q) return [missed, benchmarks, cards, !benchmarks && listingsView()];
+  return [missed, benchmarks || cards ? [cards, benchmarks] : noMatch()];
 }
 
 function listingsView() {
-  const matches = matcher();
+  const [matches, listed] = [matcher(), data.listings.flatMap(grid => grid.columns.slice(1))];
   const card = (grid, column, at) => {
     const line = ({ cells }) => cells[at] !== "–" && element("tr", {}, element("td", {}, cells[0]), element("td", { class: "n" }, cells[at]));
     const notes = grid.notes.filter(text => text.includes(column.text.replace("…", "")) || text.startsWith("~") && grid.rows.some(({ cells }) => cells[at].startsWith("~")));
     const table = element("table", { class: "facts" }, element("tbody", {}, grid.rows.map(line)));
-    return at > 0 && matches(column.text) && element("li", {}, element("b", {}, column.text), table, notes.map(text => note(text)));
+    return at > 0 && matches(data.listing_words[listed.indexOf(column)]) && element("li", {}, element("b", {}, column.text), table, notes.map(text => note(text)));
   };
   const cards = data.listings.flatMap(grid => grid.columns.map((column, at) => card(grid, column, at))).filter(Boolean);
   const sources = data.listings.flatMap(grid => grid.notes.filter(text => text.startsWith("From ")));
@@ -244,11 +213,12 @@ function listingsView() {
   ];
 }
 
-function showFigure() {
-  const figure = data.figures[Number(state().figure ?? NaN)];
-  if (figure) dialog.replaceChildren(figurePanel(figure, data.runs, normalization(), dialog));
-  if (figure && !dialog.open) dialog.showModal();
-  if (!figure && dialog.open) dialog.close();
+function showFigure(index = state().figure) {
+  const figure = data.figures[Number(index ?? NaN)];
+  if (!figure) return;
+  // The panel is a step of its own, also where a link has opened the report with it.
+  if (!history.state?.isPanel) history.replaceState({ scrolled: scrollY }, "", address({ figure: null }));
+  openPanel(figure.title, figurePanel(figure, data.runs, normalization()), address({ figure: index }));
 }
 
 /** Draws what the address says, and leaves the scroll position and the focus where they are. */
@@ -262,6 +232,7 @@ function show() {
   main.replaceChildren(element("div", {}, view));
   place.value = isCard ? "card" : benchmark ? `benchmark=${benchmark.name}` : listings ? "listings" : "";
   place.querySelector("[value=card]").textContent = isCard ? card : "";
+  document.title = [(isCard || benchmark || listings) && main.querySelector("h2").textContent, reportTitle].filter(Boolean).join(" · ");
   if (filter.value !== (q ?? "")) filter.value = q ?? "";
   document.querySelector(`#normalize [value=${normalization()}]`).checked = true;
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
@@ -285,9 +256,22 @@ place.append(
   element("option", { value: "card", hidden: "" }));
 place.onchange = () => go(addressOf(place.value === "listings" ? { listings: 1 } : { benchmark: place.value.slice("benchmark=".length) }));
 
+/** Changes the view, and brings back what was at the top of the screen. Where that is gone, the nearest thing above it does. */
+function keepingPlace(changeView) {
+  const places = () => [...main.querySelectorAll("[data-place]")].filter(own => own.offsetParent).map(own => [own.dataset.place, own.getBoundingClientRect().top]);
+  const [before, top] = [places(), controls.getBoundingClientRect().bottom];
+  const isAtStart = main.getBoundingClientRect().top >= top - 1 || before[0]?.[1] >= top;
+  changeView();
+  const after = new Map(places().reverse());
+  const inSight = before.filter(([, own]) => own >= top && own < innerHeight);
+  const above = before.filter(([, own]) => own < top).reverse().map(([name]) => [name, top]);
+  const [name, wanted] = [...inSight, ...above].find(([own]) => after.has(own)) ?? [];
+  if (!isAtStart || main.firstChild.getBoundingClientRect().bottom < innerHeight / 2) scrollBy(0, name == null ? main.getBoundingClientRect().top - top : after.get(name) - wanted);
+}
+
 for (const [value, [label]] of NORMALIZATIONS) {
   const radio = element("input", { type: "radio", name: "normalize", value });
-  radio.onchange = () => change({ n: value });
+  radio.onchange = () => keepingPlace(() => change({ n: value }));
   document.getElementById("normalize").append(element("label", {}, radio, label));
 }
 
@@ -313,15 +297,12 @@ main.addEventListener("click", event => {
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   if (link.dataset.figure) {
-    history.replaceState(history.state, "", address({ figure: link.dataset.figure }));
-    showFigure();
+    showFigure(link.dataset.figure);
   } else {
     go(link.getAttribute("href"));
     main.querySelector("h2")?.focus({ preventScroll: true });
   }
 });
-dialog.addEventListener("close", () => dialog.open || history.replaceState(history.state, "", address({ figure: null })));
-closeOnClickOutside(dialog);
 
 function restore() {
   show();
@@ -329,7 +310,7 @@ function restore() {
 }
 history.scrollRestoration = "manual";
 addEventListener("popstate", restore);
-addEventListener("beforeunload", () => history.replaceState({ scrolled: scrollY }, ""));
+addEventListener("beforeunload", () => history.replaceState({ ...history.state, scrolled: scrollY }, ""));
 darkMode.addEventListener("change", show);
 controls.hidden = false;
 restore();

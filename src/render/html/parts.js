@@ -34,19 +34,17 @@ function chart({ title, svg }) {
   return scrolling(title, element("img", { alt: title, src, width, style: `aspect-ratio: ${width} / ${height}` }));
 }
 
-function figurePanel(figure, runs, normalization, dialog) {
+function figurePanel(figure, runs, normalization) {
   const run = index => {
     const { place, url, facts, worked, quotes } = runs[index];
     const quote = ({ place, text, shows }) => [element("small", {}, place), `  ${text}`, shows && element("small", {}, `  ← ${shows}`), "\n"];
     return element("section", {},
       element("p", { class: "worked" }, worked[normalization]),
-      note(url ? element("a", { href: url, rel: "noreferrer" }, place) : place, facts.map(fact => ` · ${fact}`)),
-      element("pre", { tabindex: 0 }, quotes.map(quote)));
+      note(url ? outerLink(url, place) : place, facts.map(fact => ` · ${fact}`)),
+      element("pre", {}, quotes.map(quote)));
   };
-  const close = element("button", { type: "button" }, "Close");
-  close.onclick = () => dialog.close();
   const more = figure.more > 0 && note(`And ${counted(figure.more, "more run")}.`);
-  return element("div", {}, close, element("h3", { id: "figure-title" }, figure.title), element("p", {}, figure.statement), figure.runs.map(run), more);
+  return [element("p", {}, figure.statement), figure.runs.map(run), more];
 }
 
 function closeOnClickOutside(dialog) {

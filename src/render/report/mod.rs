@@ -37,6 +37,8 @@ pub(crate) struct ReportTables {
     pub is_mixed: bool,
     /// Each line gets its runs' authors, dates and links.
     pub has_credits: bool,
+    /// The column that an overview is ranked by, where it has that, in place of its first.
+    pub ranked_by: Option<String>,
 }
 
 impl ReportTables {
@@ -90,8 +92,15 @@ impl ReportTables {
         Line { rows, normalize: self.normalize, is_mixed: self.is_mixed }
     }
 
-    fn overview(&self, rows: &[ReportRow], overview_rows: &[ReportRow]) -> Vec<Table> {
-        let overviews = Overview::new(overview_rows).by_contest(self.normalize);
+    fn overview<'r>(&self, rows: &[ReportRow], overview_rows: &'r [ReportRow]) -> Vec<Table> {
+        let as_asked =
+            |overview: Overview<'r>| match overview.columns.iter().position(|own| Some(own) == self.ranked_by.as_ref())
+            {
+                Some(column) => overview.ranked_by(column),
+                None => overview,
+            };
+        let overviews =
+            Vec::from_iter(Overview::new(overview_rows).by_contest(self.normalize).into_iter().map(as_asked));
         let (mut tables, mut shown_lines) = (Vec::new(), 0);
         for overview in &overviews {
             // A table's title and heading take about three lines.

@@ -6,6 +6,7 @@ use crate::record::{
     Benchmark, Bound, Caveat, Dimension, Expectation, Headlines, Limit, Metric, Params, Repeats, Role, Test, Unit,
     units,
 };
+use crate::tools::BROWSER_BACKEND;
 use crate::tools::text::strip;
 
 const PARAMETERS: &[(&str, Role)] = &[
@@ -15,6 +16,7 @@ const PARAMETERS: &[(&str, Role)] = &[
     ("call", Role::Identity),
     ("type", Role::Variant),
     ("threads", Role::Identity),
+    ("backend", Role::Software),
 ];
 
 const TRANSFER_CAVEATS: &[Caveat] = &[
@@ -53,7 +55,7 @@ pub(super) fn benchmark() -> Benchmark {
             ranked_live: &["FP32", "FP64", "global_bandwidth"],
             ..Headlines::in_order(&["FP32", "FP64", "FP16", "INT32", "global_bandwidth", "local_bandwidth", "flops"])
         },
-        spellings: CALLS.map(|(_, name)| name).to_vec(),
+        spellings: CALLS.map(|(_, name)| name).into_iter().chain([BROWSER_BACKEND]).collect(),
         width: Some(width),
         carries_over: true,
         has_plain_tests: true,
@@ -82,6 +84,11 @@ fn width(test: Test<'_>) -> Option<u64> {
 }
 
 fn expectation(metric: &str, params: &Params) -> Expectation {
+    let native = native_expectation(metric, params);
+    if params.get("backend") == Some(BROWSER_BACKEND) { native.bound.in_browser() } else { native }
+}
+
+fn native_expectation(metric: &str, params: &Params) -> Expectation {
     let row = || {
         params
             .get("type")

@@ -1,6 +1,7 @@
 //! What `agg run` prints.
 
 mod benchmarks;
+pub(crate) mod printing;
 
 use nom::Parser;
 use nom::combinator::opt;
@@ -9,7 +10,7 @@ use super::reader::{Reader, Tool};
 use super::text::{
     Res, after, choice, end, fail, has, identifier, is_elision, number, small, starts, strip, tidy, words,
 };
-use super::{Announcement, aligned_types};
+use super::{Announcement, BROWSER_BACKEND, aligned_types};
 use crate::record::{Basis, Evidence, Id, Loss, Megahertz, Params, PcieLink, Quantity, Status, Unit, UnitCount, units};
 
 pub(super) fn tool() -> Tool {
@@ -74,7 +75,7 @@ fn row(input: &str) -> Res<'_, FigureLine> {
     let (mut rest, metric) = identifier(rest)?;
     let mut params = Params::NONE;
     while let Ok((more, (key, (), value))) = (identifier, words("="), identifier).parse(rest) {
-        let mut spellings = aligned_types::TYPES.into_iter().chain(benchmarks::LEVELS);
+        let mut spellings = aligned_types::TYPES.into_iter().chain(benchmarks::LEVELS).chain([BROWSER_BACKEND]);
         let spelled = spellings.find(|name| name.eq_ignore_ascii_case(value));
         params = params.with(&key.to_lowercase(), &spelled.map_or_else(|| value.to_lowercase(), str::to_owned));
         rest = more;
@@ -129,7 +130,7 @@ fn read_property(text: &str, evidence: Evidence, header: &mut Announcement, iden
     } else if let Some(kind) = strip(text, "type:") {
         header.is_cpu = starts(kind, "cpu");
     } else {
-        return ["link:", "clock:", "throttling:", "platform:", "timer:", "other programs:"]
+        return ["link:", "clock:", "throttling:", "platform:", "adapter:", "timer:", "other programs:"]
             .iter()
             .any(|label| starts(text, label));
     }

@@ -17,4 +17,6 @@ pub(super) use follow::Follower;
 pub(super) use nearest::unmatched;
 pub(crate) use propose::Proposal;
 pub(super) use propose::Survey;
+#[cfg(feature = "web")]
+pub(crate) use propose::teachable::{Teachable, teachable_numbers};
 pub(super) use typical::Typical;

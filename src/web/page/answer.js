@@ -1,4 +1,4 @@
-// Lays out the answer, its questions and what a pattern matches.
+// Lays out the answer.
 
 /** A command stands between backticks. */
 function withCode(text) {
@@ -34,15 +34,4 @@ function noticesView(notices) {
 }
 
 const NOTHING_KNOWN = "agg reads a tool’s output as the tool printed it, with its headings, and tables with the columns device, " +
-  "benchmark, metric, value and unit. It does not read figures in prose. For a tool that it does not know, give a pattern below.";
-
-function lessonView({ status, lines, definition, suggestions }, usePattern) {
-  const line = ({ line, pieces, reading }) =>
-    element("div", { class: "line" }, element("span", {}, line), markedPieces(pieces), element("small", {}, reading));
-  return [
-    status && paragraph(status),
-    lines.length > 0 && element("div", { class: "text" }, lines.map(line)),
-    suggestions.length > 0 && row("From your text: ", suggestions.map(pattern => button(pattern, () => usePattern(pattern)))),
-    definition && row(button("Save the definition", () => save("tool.toml", definition, "text/plain"), { id: "save-definition" })),
-  ];
-}
+  "benchmark, metric, value and unit. It does not read figures in prose. For another tool, pick one of its numbers or type a pattern.";

@@ -1,90 +1,152 @@
-// Holds what the reader has given, and has the engine bring the page up to date, one step after the other.
+// Has the engine bring the page up to date with the reader's work, one step after the other.
 const [paste, patterns] = [byId("paste"), byId("patterns")];
-const questions = new Questionnaire(() => refresh(answer));
+const work = new Work(workChanged);
+const [questions, rowQuestions, lessonView] = [new Questionnaire(work), new Questionnaire(work), new LessonView(work)];
+const intake = new Intake(work, paste, { onWay: showWay, onLink: openLink });
 
-/** A browser takes seconds to lay out a longer text in a field, so that becomes a file. */
-const LONGEST_IN_FIELD = 200_000;
-const NAMED_FILES = 6;
 /** A step that takes longer shows that it is working, and is broken off by new input. */
 const PATIENCE_MS = 400;
+/** The parts of the page in their order, by what the engine says that it opens on. */
+const ORDERS = {
+  answer: ["answer", "forecast", "comparison", "marks", "teaching"],
+  ranking: ["comparison", "answer", "forecast", "marks", "teaching"],
+  lesson: ["teaching", "comparison", "answer", "forecast", "marks"],
+};
 
 let engine = new Engine();
-let files = [];
-/** The input is one of the examples, which anything of the reader's own replaces. */
-let isExample = false;
+let shelf;
 let unreadable = [];
+/** The files that were too large to be read, and so are not kept either. */
+let refused = new Set();
 let told;
-const FIRST_VIEW = { benchmark: "", normalize: "none", test: null, is_by_member: false, is_full: false };
+/** What the page opens on. It is settled anew only for new input, so that nothing moves under a correction. */
+let opensOn;
+let summaries = new Map();
+/** The arrival whose place the engine has already been asked about. */
+let placed;
+/** The questions of the row whose correction is open. */
+let correcting;
+let compared;
+const FIRST_VIEW = { benchmark: "", normalize: "none", test: null, is_by_member: null, is_full: false };
 let view = FIRST_VIEW;
 
-const isEmpty = () => !files.length && !paste.value.trim();
+const isEmpty = () => !work.shown;
 const showProblems = problems => fill(byId("problems"), problems.map(text => element("p", {}, text)));
 const benchmark = () => told?.benchmarks.find(({ name }) => name === view.benchmark);
+const askedView = () => ({ ...view, is_by_member: benchmark().has_authors && (view.is_by_member ?? true) });
 
 function hideResults() {
   told = undefined;
-  for (const id of ["answer", "questions", "teaching", "marks", "comparison"]) byId(id).hidden = true;
+  for (const id of ORDERS.answer) byId(id).hidden = true;
+}
+
+function showRuns() {
+  fill(byId("runs"), runsView(work, summaries));
+  fill(byId("files"), filesView(work));
+  fill(byId("arrival"), arrivalView(work));
+  fill(byId("undoing"), undoView(work));
+  byId("clear").hidden = byId("kept").hidden = isEmpty() && !work.state.taught.text;
+  byId("welcome").hidden = !isEmpty();
+  document.body.classList.toggle("filled", !isEmpty());
 }
 
 // ---- The steps. Each asks the engine, and returns what shows its response.
 
 async function openInputs() {
-  const text = paste.value.trim() ? [{ name: "paste", size: paste.value.length, content: paste.value }] : [];
-  const all = text.concat(files.map(file => ({ name: file.name, size: file.size, content: file })));
+  const all = work.state.runs.flatMap(run => [
+    ...(run.text.trim() ? [{ run: run.key, name: runName(run), is_pasted: true, size: run.text.length, content: run.text }] : []),
+    ...run.files.map(file => ({ run: run.key, name: file.name, is_pasted: false, size: file.size, content: file })),
+  ]);
   engine.hasInputs = true;
-  unreadable = await engine.ask({ ask: "open", files: all });
+  const opened = await engine.ask({ ask: "open", files: all });
+  const wanted = new Set(opened.wanted);
+  [unreadable, refused] = [opened.unreadable, new Set(all.filter((_, index) => !wanted.has(index)).map(({ content }) => content))];
+  keep();
 }
 
 async function answer() {
-  const response = await engine.ask({ ask: "answer", patterns: patterns.value, supplied: questions.supplied });
+  if (isEmpty()) return () => (hideResults(), showProblems([]));
+  const [{ runs, shown, taught }, arrival] = [work.state, work.arrival?.run !== placed ? work.arrival : undefined];
+  const asked = runs.map(run => ({ key: run.key, name: runName(run), supplied: run.supplied }));
+  const response = await engine.ask({ ask: "answer", runs: asked, shown, before: arrival?.target.key, taught });
   return () => {
-    const isFirst = !told?.has_text;
+    placed = work.arrival?.run;
+    if (response.is_addition) return void work.place("added");
     told = response;
-    const { has_text, has_results } = told;
-    showProblems(unreadable.map(name => `${name} cannot be read. If it is a folder, open it and drop its files.`).concat(told.refusals));
-    byId("welcome").hidden = has_text;
-    for (const id of ["answer", "questions", "teaching", "marks"]) byId(id).hidden = !has_text;
-    byId("answer").className = told.tone;
-    fill(byId("opening"), has_results ? withCode(told.reply.opening) : "No results were found in this text.");
-    fill(byId("reply"), has_results ? replyView(told) : paragraph(NOTHING_KNOWN), noticesView(told.notices),
-      !has_results && folded("The tools that it knows", note(byId("tools").textContent)));
-    byId("outputs").hidden = !has_results;
-    byId("save-csv").hidden = !told.benchmarks.length;
-    questions.show(byId("questions"), told.questions);
-    fill(byId("lesson"), lessonView(told.lesson, usePattern));
-    if (isFirst || !has_results) byId("teaching").open = !has_results || patterns.value !== "";
-
-    if (!benchmark()) view = { ...view, benchmark: told.benchmarks[0]?.name ?? "", test: null };
-    if (!benchmark()?.has_authors) view = { ...view, is_by_member: false };
-    fill(byId("benchmark"), told.benchmarks.map(({ name }) => element("option", { value: name }, name)));
-    Object.assign(byId("benchmark"), { value: view.benchmark, hidden: told.benchmarks.length < 2 });
-    byId("comparison").hidden = !benchmark();
+    summaries = new Map(runs.map((run, index) => [run.key, told.summaries[index]]));
+    showRuns();
+    showAnswer();
   };
+}
+
+function showAnswer() {
+  const { has_text, has_results, way } = told;
+  if (!opensOn) {
+    opensOn = told.opens_on;
+    fill(byId("parts"), (ORDERS[opensOn] ?? ORDERS.answer).map(byId));
+    fill(byId("compared"), (opensOn === "answer" ? ["standing", "ranking"] : ["ranking", "standing"]).map(byId));
+    byId("teaching").open = opensOn === "lesson";
+    if (way) fill(byId("way"), wayView(way));
+  }
+  showProblems(unreadable.map(name => `${name} cannot be read. If it is a folder, open it and drop its files.`).concat(told.refusals));
+  byId("answer").hidden = !has_text || way != null || !(has_results || told.notices.length);
+  byId("marks").hidden = !has_text || way != null;
+  byId("teaching").hidden = !has_text || way != null;
+  byId("forecast").hidden = !told.has_model;
+  byId("teaching").firstElementChild.textContent = opensOn === "lesson" ? "agg does not know this tool yet" : "Teach it another tool";
+  byId("answer").className = told.tone;
+  fill(byId("opening"), has_results ? withCode(told.reply.opening) : "No results were found in this text.");
+  fill(byId("gauges"), told.cautions.map(text => element("p", { class: "caution" }, withCode(text))), told.gauges.map(gaugeView));
+  fill(byId("change"), told.change && changeView(told.change));
+  fill(byId("reply"), has_results && replyView(told), noticesView(told.notices));
+  byId("outputs").hidden = !has_results;
+  questions.show(told.questions, byId("questions"), byId("corrections"));
+
+  if (!benchmark()) view = { ...view, benchmark: told.benchmarks[0]?.name ?? "", test: null };
+  fill(byId("benchmark"), told.benchmarks.map(({ name }) => element("option", { value: name }, name)));
+  Object.assign(byId("benchmark"), { value: view.benchmark, hidden: told.benchmarks.length < 2 });
+  byId("comparison").hidden = !benchmark() || way != null;
+  byId("comparison-title").textContent = opensOn === "answer" ? "Compare" : "Ranking";
+  byId("normalize").querySelector(`[value=${view.normalize}]`).checked = true;
+}
+
+async function correction() {
+  const asked = told && correcting && panel.open && (await engine.ask({ ask: "questions", ids: correcting.ids }));
+  return () => asked && rowQuestions.show({ asked }, correcting.container);
+}
+
+async function lesson() {
+  const response = told?.has_text && byId("teaching").open && (await engine.ask({ ask: "lesson" }));
+  return () => response && lessonView.show(byId("lesson"), response);
+}
+
+async function forecast() {
+  const response = told?.has_model && (await engine.ask({ ask: "forecast", cards: byId("other-cards").value }));
+  return () => response && fill(byId("forecasts"), forecastView(response));
 }
 
 async function marks() {
-  const response = told.has_text && (await engine.ask({ ask: "marks" }));
+  const response = told?.has_text && (await engine.ask({ ask: "marks" }));
   return () => response && showMarks(byId("texts"), response);
 }
 
-async function standing() {
-  const response = benchmark() && (await engine.ask({ ask: "standing", ...view }));
-  return () => {
-    if (!response) return;
-    const { name, about } = benchmark();
-    byId("about").textContent = `${about ? `${name}: ${about} ` : ""}${NORMALIZATIONS.get(view.normalize)[1]}`;
-    fill(byId("standing"), standingView(response, test => changeView({ test })));
-  };
+async function comparison() {
+  const response = benchmark() && (await engine.ask({ ask: "comparison", ...askedView() }));
+  return () => response && ((compared = response), showComparison());
 }
 
-async function ranking() {
-  const response = benchmark() && (await engine.ask({ ask: "ranking", ...view }));
-  return () => response && fill(byId("ranking"), rankingView(response, view, benchmark().has_authors, changeView));
+function showComparison() {
+  const { name, about, has_authors } = benchmark();
+  const saveCsv = async () => save("ranking.csv", await engine.ask({ ask: "ranking_csv", ...askedView() }), "text/csv");
+  byId("about").textContent = `${about ? `${name}: ${about} ` : ""}${NORMALIZATIONS.get(view.normalize)[1]}`;
+  fill(byId("tests"), choice("test", "Rank by", compared.tests.map(own => [own, own]), compared.test, test => changeChoice({ test, order: undefined })));
+  fill(byId("standing"), standingView(compared.standing));
+  fill(byId("ranking"), rankingView(compared, view, has_authors, { change: changeChoice, correct: correctRow, saveCsv }));
 }
 
 /** Each with the part of the page that is out of date until it has run. */
-const STEPS = [[openInputs], [answer, "answer"], [marks, "texts"], [standing, "standing"], [ranking, "ranking"]];
-let nextStep = STEPS.length;
+const STEPS = new Map([[openInputs], [answer, "answer"], [correction, "panel"], [lesson, "lesson"], [comparison, "compared"], [forecast, "forecasts"], [marks, "texts"]]);
+const due = new Set();
 /** While the steps run, the promise of their end. */
 let running;
 
@@ -97,22 +159,24 @@ function restartEngine() {
 function keepingPlace(change) {
   const used = document.activeElement;
   const top = () => used.getBoundingClientRect().top;
-  const before = used.matches("input, select, #patterns") && top() >= 0 && top() < innerHeight ? top() : null;
+  const before = used.matches("input, select, #patterns") && !panel.open && top() >= 0 && top() < innerHeight ? top() : null;
   change();
   if (before != null && used.isConnected) scrollBy(0, top() - before);
 }
 
 async function runSteps() {
-  while (nextStep < STEPS.length) {
-    const step = nextStep++;
-    const [run, id] = STEPS[step];
+  // What asks for several steps in one go is done by then.
+  await null;
+  while (due.size) {
+    const [run, id] = [...STEPS].find(([step]) => due.has(step));
     const timer = setTimeout(() => (byId("busy").hidden = isEmpty()), PATIENCE_MS);
+    due.delete(run);
     try {
       const show = await run();
-      if (show && nextStep > step) {
-        keepingPlace(show);
-        byId(id).ariaBusy = false;
-      }
+      if (show && !due.has(run)) keepingPlace(show);
+      if (id && !due.has(run)) byId(id).ariaBusy = false;
+      // The answer is drawn before the rest is laid out.
+      if (run === answer && !document.hidden) await new Promise(done => (requestAnimationFrame(() => setTimeout(done)), setTimeout(done, PATIENCE_MS / 4)));
     } catch (error) {
       if (!(error instanceof Stopped)) giveUp(`agg has failed on this input (${error.message}).`);
     }
@@ -122,11 +186,15 @@ async function runSteps() {
   running = undefined;
 }
 
-/** Runs this step and all that follow it. Called while they run, it makes them start over. */
+/** Runs this step. All the others rest on the first two, and so follow those. */
 function refresh(step) {
   if (step === openInputs && !byId("busy").hidden) restartEngine();
-  nextStep = Math.min(nextStep, engine.hasInputs ? STEPS.findIndex(([own]) => own === step) : 0);
-  STEPS.slice(nextStep).forEach(([, id]) => byId(id)?.setAttribute("aria-busy", true));
+  const all = [...STEPS.keys()];
+  const first = engine.hasInputs ? all.indexOf(step) : 0;
+  for (const own of first > 1 ? [step] : all.slice(first)) {
+    due.add(own);
+    byId(STEPS.get(own))?.setAttribute("aria-busy", true);
+  }
   running ??= runSteps();
 }
 
@@ -139,102 +207,141 @@ async function currentAnswer() {
 
 function giveUp(message) {
   restartEngine();
-  nextStep = STEPS.length;
-  STEPS.forEach(([, id]) => byId(id)?.setAttribute("aria-busy", false));
+  due.clear();
+  STEPS.forEach(id => byId(id)?.setAttribute("aria-busy", false));
   hideResults();
   showProblems([message]);
 }
 
-// ---- Input
+// ---- The reader's work
 
-function changeView(changes) {
+function cannotKeep() {
+  byId("kept").textContent = "This browser does not let the page keep anything, so a reload empties it.";
+  byId("kept").className = "fault";
+}
+
+function keep() {
+  shelf?.save(work.state, file => !refused.has(file)).catch(cannotKeep);
+}
+
+function workChanged(before) {
+  const { runs, shown, taught } = work.state;
+  const hasOtherInput = runs.length !== before.runs.length || runs.some(({ key, text, files }, at) => [key, text, files].some((own, part) => own !== before.runs[at][["key", "text", "files"][part]]));
+  const hadFocus = byId("work").contains(document.activeElement);
+  if (shown !== before.shown) view = FIRST_VIEW;
+  if (hasOtherInput || shown !== before.shown) (opensOn = undefined), fill(byId("way"));
+  if (paste.value !== (work.shown?.text ?? "")) paste.value = work.shown?.text ?? "";
+  if (patterns.value !== taught.text) patterns.value = taught.text;
+  showRuns();
+  if (hadFocus && document.activeElement === document.body) (byId("undo") ?? paste).focus();
+  if (work.arrival && work.arrival.run !== placed) byId("work").scrollIntoView({ block: "nearest" });
+  // A file is kept only once it is known not to be too large.
+  if (!hasOtherInput || runs.every(run => !run.files.length)) keep();
+  refresh(hasOtherInput ? openInputs : answer);
+}
+
+function changeChoice(changes) {
   view = { ...view, ...changes };
-  refresh("is_full" in changes || "is_by_member" in changes ? ranking : standing);
+  if (Object.keys(changes).join() === "order") showComparison();
+  else refresh(comparison);
 }
 
-function usePattern(pattern) {
-  patterns.value = pattern;
-  patterns.focus();
-  refresh(answer);
+function correctRow(ids, subject) {
+  correcting = { ids, container: element("div", {}) };
+  openPanel(`Correct ${subject}`, correcting.container);
+  refresh(correction);
 }
 
-function inputChanged() {
-  const remove = file => () => ((files = files.filter(own => own !== file)), paste.focus(), inputChanged());
-  const named = files.slice(0, NAMED_FILES).map(file => button(`${file.name} ✕`, remove(file), { "aria-label": `Remove ${file.name}` }));
-  fill(byId("files"), named, files.length > NAMED_FILES && `and ${files.length - NAMED_FILES} more`);
-  byId("clear").hidden = isEmpty();
-  document.body.classList.toggle("filled", !isEmpty());
-  refresh(openInputs);
+async function showWay(key) {
+  fill(byId("way"), wayView((await names).ways.find(way => way.key === key)));
+  byId("way").scrollIntoView({ block: "nearest" });
 }
 
-async function addFiles(added) {
-  const isDefinition = ({ name, size }) => /\.toml$/i.test(name) && size <= LONGEST_IN_FIELD;
-  const isPicture = ({ type }) => /^image\/(?!svg)/.test(type);
-  const [definition, texts] = [added.find(isDefinition), added.filter(file => !isDefinition(file) && !isPicture(file))];
-  if (added.some(isPicture)) toast("agg does not read screenshots. Paste the text itself.");
-  if (isExample && texts.length) startOver();
-  if (definition) {
-    patterns.value = await definition.text();
-    byId("teaching").open = true;
-    toast(`${definition.name} now teaches its tool${texts.length || !isEmpty() ? "" : ". Paste that tool’s output"}.`);
-  }
-  files = files.concat(texts);
-  inputChanged();
+async function openLink(fragment) {
+  const { run, refusal } = await engine.ask({ ask: "open_link", fragment });
+  await running;
+  if (run) work.add({ key: run.key, text: run.text, supplied: run.supplied }, run.taught ?? undefined);
+  else showProblems([refusal]);
 }
 
-/** Takes files and long texts. Any other text goes into the field, and replaces what is there unless the caret was in it. */
-function take(event, transfer) {
-  const text = transfer.getData("text/plain");
-  const isInField = event.target.matches?.("textarea, input") && !(isExample && event.target === paste);
-  if (transfer.files.length && (!text || event.type === "drop")) addFiles([...transfer.files]);
-  else if (text.length > LONGEST_IN_FIELD) addFiles([new File([text], "long paste")]);
-  else if (isInField || !text) return;
-  else if (isExample) startOver({ text });
-  else (paste.value = text), inputChanged();
-  event.preventDefault();
+/** A link's run joins the others, and then leaves the address, so that a reload does not bring it back. */
+async function openOwnAddress() {
+  const fragment = linkedFragment(location.href);
+  if (fragment == null) return;
+  await openLink(fragment);
+  history.replaceState(null, "", location.href.split("#")[0]);
 }
 
-function startOver(given = {}) {
-  [paste.value, patterns.value, isExample, view] = [given.text ?? "", given.patterns ?? "", "label" in given, FIRST_VIEW];
-  files = Object.entries(given.files ?? {}).map(([name, text]) => new File([text], name));
-  byId("normalize").querySelector("input").checked = true;
-  questions.forget();
-  hideResults();
-  inputChanged();
+async function copyLink() {
+  await currentAnswer();
+  const { fragment, refusal } = await engine.ask({ ask: "link" });
+  const how = location.protocol === "file:" ? ". This page is a file, so your friend pastes the link into their own copy" : "";
+  if (fragment) copy(linkTo(fragment), `a link that holds this run’s text${how}`);
+  else openPanel("No link was made", paragraph(refusal));
+}
+
+async function measure() {
+  byId("measure").disabled = true;
+  fill(byId("way"));
+  const text = await measureInto(byId("measuring"));
+  byId("measure").disabled = false;
+  byId("measure").focus();
+  if (text) work.add({ text });
+  else if (text === null) showWay("no_webgpu");
 }
 
 const saver = (ask, label, name, type) =>
   button(label, async () => (await currentAnswer()) && save(name, await engine.ask({ ask }), type), { id: `save-${ask}` });
-fill(byId("outputs"), copyButtons("reply", currentAnswer),
-  saver("csv", "Save CSV", "records.csv", "text/csv"), saver("json", "Save JSON", "verdicts.json", "application/json"));
+fill(byId("outputs"), copyButtons("reply", currentAnswer), button("Copy link", copyLink, { id: "copy-link" }),
+  saver("csv", "Save records as CSV", "records.csv", "text/csv"), saver("json", "Save JSON", "verdicts.json", "application/json"));
 
-paste.oninput = inputChanged;
-patterns.oninput = () => refresh(answer);
-addEventListener("paste", event => take(event, event.clipboardData));
-addEventListener("dragover", event => (event.preventDefault(), document.body.classList.add("dropping")));
-addEventListener("dragleave", () => document.body.classList.remove("dropping"));
-addEventListener("drop", event => (document.body.classList.remove("dropping"), take(event, event.dataTransfer)));
+patterns.oninput = () => work.teach({ text: patterns.value });
+byId("teaching").ontoggle = ({ target }) => told && target.open && refresh(lesson);
+byId("other-cards").onchange = () => refresh(forecast);
+byId("predict").onclick = () => refresh(forecast);
+byId("measure").onclick = measure;
 byId("choose").onclick = () => byId("chooser").click();
-byId("chooser").onchange = ({ target }) => (addFiles([...target.files]), (target.value = ""));
-byId("clear").onclick = () => (startOver(), paste.focus());
+byId("chooser").onchange = ({ target }) => (intake.addFiles([...target.files]), (target.value = ""));
+byId("clear").onclick = () => (work.clear(), shelf?.clear().catch(cannotKeep), paste.focus());
 byId("stop").onclick = () => (giveUp("Stopped. The program agg is made for input of this size."), paste.focus());
-byId("benchmark").onchange = ({ target }) => changeView({ benchmark: target.value, test: null, is_by_member: false });
-darkMode.addEventListener("change", () => told && refresh(standing));
+byId("benchmark").onchange = ({ target }) => changeChoice({ benchmark: target.value, test: null, order: undefined });
+panel.addEventListener("close", () => (rowQuestions.flush(), (correcting = undefined)));
+darkMode.addEventListener("change", () => benchmark() && refresh(comparison));
+addEventListener("hashchange", openOwnAddress);
+addEventListener("pagehide", () => [questions, rowQuestions].forEach(own => own.flush()));
 
 for (const [value, [label]] of NORMALIZATIONS) {
   const radio = Object.assign(element("input", { type: "radio", name: "normalize", value }), { checked: value === view.normalize });
-  radio.onchange = () => changeView({ normalize: value });
+  radio.onchange = () => changeChoice({ normalize: value });
   byId("normalize").append(element("label", {}, radio, label));
 }
 
 const examples = JSON.parse(byId("example-texts").textContent);
-const tryExample = example => () => (startOver(example), byId("clear").focus());
+const tryExample = ({ label, text = "", files = {} }) => () => {
+  work.add({ example: label, text, files: Object.entries(files).map(([name, content]) => new File([content], name)) });
+  byId("clear").focus();
+};
 fill(byId("examples"), examples.map(example => button(example.label, tryExample(example))));
 
-engine.ask({ ask: "names" }).then(names => {
-  fill(byId("cards"), names.cards.map(value => element("option", { value })));
-  byId("tools").textContent = `It knows ${names.tools.join(", ")}, and listings such as those of nvidia-smi and lspci.`;
+const names = engine.ask({ ask: "names" });
+names.then(({ cards, tools }) => {
+  fill(byId("cards"), cards.map(value => element("option", { value })));
+  byId("tools").textContent = `It knows ${tools.join(", ")}, and listings such as those of nvidia-smi and lspci.`;
   // The first check builds tables that all later ones use, so one is run while the reader has yet to paste.
   if (isEmpty()) engine.ask({ ask: "warm_up", text: examples[0].text });
 }, error => error instanceof Stopped || showProblems([`This browser cannot run agg (${error.message}).`]));
-if (!isEmpty()) inputChanged();
+
+async function start() {
+  try {
+    const opened = await Shelf.open();
+    const kept = await opened.load();
+    shelf = opened;
+    if (kept.runs.length || kept.taught.text) work.restore(kept);
+    else if (!isEmpty()) refresh(openInputs);
+  } catch {
+    cannotKeep();
+  }
+  await openOwnAddress();
+  byId("work").ariaBusy = false;
+}
+start();

@@ -16,7 +16,7 @@ function markedText({ name, lines, skipped }) {
     evidence.forEach(cited => byRow.get(cited)?.classList.add("cited"));
   };
   const lineView = line => {
-    const classes = ["line", line.tone, line.is_evidence ? "evidence" : ""].join(" ");
+    const classes = ["line", line.tone, line.is_evidence ? "evidence" : "", line.has_cells ? "cells" : ""].join(" ");
     const view = element("div", { class: classes }, element("span", {}, line.number), markedPieces(line.pieces), line.tag !== "" && element("small", {}, line.tag));
     byRow.set(line.row, view);
     if (line.explanations.length) {

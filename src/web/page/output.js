@@ -1,7 +1,4 @@
 // Copies and saves.
-const dialog = document.querySelector("dialog");
-closeOnClickOutside(dialog);
-
 function button(text, onClick, attributes = {}) {
   const made = element("button", { type: "button", ...attributes }, text);
   made.onclick = onClick;
@@ -12,7 +9,7 @@ const row = (...children) => element("div", { class: "row" }, children);
 /** Replaces what an element holds. A child that it has already stays in place, and the focus on the control that had it. */
 function fill(container, ...children) {
   const focused = container.contains(document.activeElement) && document.activeElement.id;
-  const nodes = children.flat(Infinity).filter(child => child != null && child !== false).map(child => (child instanceof Node ? child : new Text(child)));
+  const nodes = children.flat(Infinity).filter(child => child != null && child !== false && child !== "").map(child => (child instanceof Node ? child : new Text(child)));
   const kept = new Set(nodes);
   [...container.childNodes].filter(old => !kept.has(old)).forEach(old => old.remove());
   let next = container.firstChild;
@@ -32,10 +29,8 @@ async function copy(text, what) {
     await navigator.clipboard.writeText(text);
     toast(`Copied ${what}.`);
   } catch {
-    const field = element("textarea", { rows: 12, readonly: "", "aria-labelledby": "figure-title" }, text);
-    const title = element("h3", { id: "figure-title" }, "The browser keeps this page from copying. Copy the text from here.");
-    fill(dialog, button("Close", () => dialog.close()), title, field);
-    dialog.showModal();
+    const field = element("textarea", { rows: 12, readonly: "", "aria-labelledby": "panel-title" }, text);
+    openPanel("The browser keeps this page from copying. Copy the text from here.", field);
     field.select();
   }
 }

@@ -24,16 +24,16 @@ function call(agg, request, attached = new Uint8Array()) {
   return JSON.parse(new TextDecoder().decode(new Uint8Array(agg.memory.buffer, response, length)));
 }
 
-/** Returns the names of the files that the browser could not read. */
+/** Returns the positions of the files that were small enough, and the names of those that the browser could not read. */
 async function open(agg, files) {
   const wanted = call(agg, { ask: "open", files: files.map(({ name, size }) => ({ name, size })) });
   const unreadable = [];
-  for (const { name, content } of wanted.map(index => files[index])) {
+  for (const { run, name, is_pasted, content } of wanted.map(index => files[index])) {
     const bytes = typeof content === "string" ? new TextEncoder().encode(content) : await content.arrayBuffer().catch(() => null);
-    if (bytes) call(agg, { ask: "add", name }, new Uint8Array(bytes));
+    if (bytes) call(agg, { ask: "add", run, name, is_pasted }, new Uint8Array(bytes));
     else unreadable.push(name);
   }
-  return unreadable;
+  return { wanted, unreadable };
 }
 
 onmessage = async ({ data, ports: [port] }) => {

@@ -1,5 +1,6 @@
 //! What is made to be sent holds nothing private, and what is the user's own holds everything.
 
+use super::page::unpacked;
 use super::{Desk, files_in};
 use crate::printers::bandwidth_test;
 
@@ -44,7 +45,7 @@ fn no_reply_table_page_or_chart_gives_anything_away() {
         ];
         for command in &of_reports {
             for format in ["markdown", "bbcode", "html"] {
-                assert_private(&desk.ok(&format!("{command} -f {format}")).out, command);
+                assert_private(&unpacked(&desk.ok(&format!("{command} -f {format}")).out), command);
             }
             desk.ok(&format!("{command} --out charts"));
         }
@@ -67,7 +68,7 @@ fn exports_the_terminal_and_whoever_asks_get_everything() {
         let out = desk.run(&format!("{command} {folder}")).out;
         assert!(out.contains("user1/secret") && out.contains("gpu01.hpc.acme"), "{command}: {out}");
     }
-    let page = desk.ok(&format!("report {folder} -f html --unmasked")).out;
+    let page = unpacked(&desk.ok(&format!("report {folder} -f html --unmasked")).out);
     assert!(["user1", "secret", "hpc.acme", "1a2b3c4d"].iter().all(|secret| page.contains(secret)));
 }
 

@@ -121,6 +121,12 @@ fn metric(found: &[Found<'_>], words: Vec<&str>) -> Option<ProposedMetric> {
     is_usable.then(|| ProposedMetric { name, source: Source::Line(line.trim().to_owned()), unit, posts: posts(found) })
 }
 
+/// The metric that one number would be, whatever it looks like.
+#[cfg(feature = "web")]
+pub(super) fn metric_of(number: &Number) -> Option<ProposedMetric> {
+    metric(&[(0, number)], common_end(&[(0, number)]))
+}
+
 /// The best first.
 pub(super) fn metrics(all: &[Found<'_>]) -> Vec<ProposedMetric> {
     let all = || all.iter().copied().filter(|(_, number)| !number.is_about_setup());

@@ -3,6 +3,8 @@
 mod metrics;
 mod name;
 mod numbers;
+#[cfg(feature = "web")]
+pub(super) mod teachable;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -157,22 +159,31 @@ impl Survey {
     }
 }
 
+fn quoted(text: &str) -> String {
+    toml::Value::from(text).to_string()
+}
+
+impl ProposedMetric {
+    /// Its part of a definition file.
+    fn table(&self, name: &str) -> String {
+        let (key, text) = match &self.source {
+            Source::Line(line) => ("line", line),
+            Source::Column(title) => ("column", title),
+        };
+        let unit = self.unit.as_ref().map(|unit| format!("unit = {}\n", quoted(unit))).unwrap_or_default();
+        format!("\n[[metric]]\nname = {}\n{key} = {}\n{unit}", quoted(name), quoted(text))
+    }
+}
+
 impl Proposal {
     /// As a definition file.
     pub fn source(&self) -> String {
-        let quoted = |text: &str| toml::Value::from(text).to_string();
         let mut source = format!("name = {}\n", quoted(&self.name));
         if !self.context.is_empty() {
             source +=
                 &format!("context = [{}]\n", self.context.iter().map(|own| quoted(own)).collect::<Vec<_>>().join(", "));
         }
-        for ProposedMetric { name, source: own, unit, .. } in &self.metrics {
-            let (Source::Line(text) | Source::Column(text)) = own;
-            let key = if matches!(own, Source::Line(_)) { "line" } else { "column" };
-            source += &format!("\n[[metric]]\nname = {}\n{key} = {}\n", quoted(name), quoted(text));
-            source.extend(unit.iter().map(|unit| format!("unit = {}\n", quoted(unit))));
-        }
-        source
+        source + &self.metrics.iter().map(|metric| metric.table(&metric.name)).collect::<String>()
     }
 
     /// As templates for `--pattern`, which cannot name a column.
