@@ -177,8 +177,6 @@ impl<W: Write> Write for Output<W> {
 
 /// The `agg` command. `arguments` starts with the program's name.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
-    // Nearly every command needs the catalog, which takes as long to read as the arguments do.
-    std::thread::spawn(crate::catalog::Catalog::built_in);
     let outcome = match Cli::try_parse_from(arguments) {
         Ok(cli) => execute(cli).unwrap_or_else(|error| {
             say(format!("agg: {error:#}"));

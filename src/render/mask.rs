@@ -1,5 +1,5 @@
 //! Takes out of all that is made to be sent what only its sender should know: folders, user names, the domains of
-//! hosts, UUIDs and serial numbers. Every reply, posted table, page and chart passes through here.
+//! hosts, UUIDs, serial numbers and keys. Every reply, posted table, page and chart passes through here.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -42,7 +42,7 @@ const PUBLIC_ENDINGS: &str = "ai at au be br ca ch cloud cn com cz de dev dk edu
     mil net nl no org pl ru se sg tw uk us";
 
 /// Each pattern, and what takes its place.
-static SECRETS: LazyLock<[(Regex, &str); 11]> = LazyLock::new(|| {
+static SECRETS: LazyLock<[(Regex, &str); 13]> = LazyLock::new(|| {
     let (user, host) = (r"[A-Za-z_][\w.-]*", r"[A-Za-z][\w.-]*");
     [
         (format!(r"(?-u:\[{user}@{host})(?: [^\]]*)?\] ?([$#])"), "$1"),
@@ -54,6 +54,9 @@ static SECRETS: LazyLock<[(Regex, &str); 11]> = LazyLock::new(|| {
         (format!(r"(?-u:\b((?:ssh|scp|rsync) [ -~]*?){user}@)"), "$1"),
         (format!(r"(?-u:({user})@[A-Za-z][\w-]*(?:\.[\w-]+)*\.[A-Za-z]{{2,}}\b)"), "$1"),
         (r"(?i-u)\b((?:user(?:name|id)?|logname)\s*[:=]\s*)[!-+.-:<-~-]+".to_owned(), "$1…"),
+        // A count of tokens is no secret, so `token` counts only at the end of a variable's or an option's name.
+        (r#"(?i-u)((?:_token|--(?:hf-)?token|secret(?:_access)?(?:_key)?|passw(?:or)?d|api[_-]?key)"?\s*[:=]\s*"?|--(?:hf-token|token|api-key|password) +|\bbearer +)[!#-~]*[A-Za-z][!#-~]*"#.to_owned(), "$1…"),
+        (r"(?-u:\b(?:hf|gh[pousr]|github_pat|sk)[_-][\w-]{20,})".to_owned(), "…"),
         (r"(?i-u)\b[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f-]{4,}".to_owned(), "…"),
         (r"(?i-u)\b(GPU-)[0-9a-f]{8}[0-9a-f-]*".to_owned(), "$1…"),
         (
@@ -278,6 +281,8 @@ mod tests {
             ),
             ("Rank 0 on node7.cluster device 0", "Rank 0 on node7 device 0"),
             ("GPU 0: A100 (UUID: GPU-1a2b3c4d-0000-1111-2222-333344445555)", "GPU 0: A100 (UUID: GPU-…)"),
+            ("export HF_TOKEN=abc DB_PASSWORD=hunter2 --api-key k1", "export HF_TOKEN=… DB_PASSWORD=… --api-key …"),
+            ("login hf_abcdefghijklmnopqrstuvwx", "login …"),
             ("Uuid: GPU-0123456789abcdef", "Uuid: GPU-…"),
             ("Serial Number : 1324021012345", "Serial Number : …"),
             ("https://user1:token@forum.example/t/7", "https://forum.example/t/7"),
@@ -287,6 +292,7 @@ mod tests {
         }
         for public in [
             "25.1 GB/s over PCIe 4.0 x16, GTX 460 @675/1350/3600, B/clk per CU, driver 550.54.15 / 560.35",
+            "time_per_token: 12.5 ms, 128 tokens: 40 t/s",
             "llama.cpp meta-llama/Llama-3.1-8B tg128@d4096 on 10.0.0.7, 3/4/2024, CUDA/ROCm",
             "see https://www.forum.example/t/7/page.html (printed, line 3 /posts/0/raw:2)",
         ] {

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::report::as_argument;
 use super::words::device_label;
 use super::{Cell, Scale, Table, count, test_label};
-use crate::record::{Part, Role, shortened};
+use crate::record::{Better, Part, Role, shortened};
 use crate::report::Normalize;
 use crate::report::trend::{Altered, Change, Day, Machine, Replacement, Series, Shape, Trend, medians, value_on};
 
@@ -127,7 +127,8 @@ fn summary(change: &Change, trend: &Trend<'_>) -> String {
         Part::PeerLinks => format!("the peer copies of {whose}"),
         Part::Other => format!("{} on {whose}", test_name(first)),
     };
-    let (verb, size) = (if change.is_worse { "lost" } else { "gained" }, change.percent.abs());
+    let verbs = if first.row().better == Better::Lower { ["slowed by", "sped up by"] } else { ["lost", "gained"] };
+    let (verb, size) = (verbs[usize::from(!change.is_worse)], change.percent.abs());
     let ([from, to, last], noun) =
         ([change.from, change.to, change.last].map(|day| trend.axis.name(day)), trend.axis.noun());
     let (period, days, on) =

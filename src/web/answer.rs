@@ -1,11 +1,12 @@
 //! What the page says first: the answer of a check, its questions, and what could not be read.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use serde::Serialize;
 
-use super::change::{self, Change};
+use super::change;
 use super::forecast::run_of_model;
 use super::gauge::{Gauge, gauges};
 use super::measuring::remark;
@@ -14,9 +15,12 @@ use super::reading::Read;
 use super::tone::Tone;
 use super::ways::{Way, way_on};
 use super::words::{for_page, sentence};
+use crate::catalog::Identity;
 use crate::judge::Answer;
 use crate::record::{Basis, ReadDocument, Record, Topic, printable};
 use crate::render::check::{Reply, Voice, listed};
+use crate::render::html::grid::Grid;
+use crate::render::{Mask, Table, format};
 
 const MOST_FINDINGS: usize = 300;
 const MOST_NOTICES: usize = 50;
@@ -48,7 +52,7 @@ pub(super) struct Told {
     /// It adds to the run before it, as a listing or another page does, and is no run of its own.
     is_addition: bool,
     gauges: Vec<Gauge>,
-    change: Option<Change>,
+    change: Option<Grid>,
     /// What the answer rests on, beside the text.
     cautions: Vec<String>,
     /// It has the speed of a language model, for which other cards can be asked about.
@@ -148,6 +152,15 @@ fn summary(read: &Read) -> String {
     }
 }
 
+/// The cards that its figures and its listings name.
+fn cards_of(read: &Read) -> Vec<Arc<Identity>> {
+    let signs = read.documents.iter().flat_map(|own| &own.signs).filter_map(|sign| sign.gpu.name.as_deref());
+    let listings = read.documents.iter().flat_map(|own| &own.parsed.listings).map(|own| own.name.as_str());
+    let names: BTreeSet<&str> =
+        read.records().filter_map(|own| own.result.device()).chain(signs).chain(listings).collect();
+    names.into_iter().map(|name| read.catalog.identify(name)).collect()
+}
+
 fn is_addition(read: &Read, earlier: &Read) -> bool {
     let threads = |read: &Read| -> HashSet<_> {
         read.documents.iter().filter_map(|own| Some(own.parsed.page.as_ref()?.thread)).collect()
@@ -161,7 +174,11 @@ fn is_addition(read: &Read, earlier: &Read) -> bool {
     };
     let is_next_page =
         !threads(read).is_disjoint(&threads(earlier)) || (has_members(read) && has_members(earlier) && has_same_tool());
-    let is_listing = !read.has_figures() && read.has_listing();
+    let (listed, measured) = (cards_of(read), cards_of(earlier));
+    let may_be_same_card = listed.is_empty()
+        || measured.is_empty()
+        || listed.iter().any(|one| measured.iter().any(|other| one.overlaps(other)));
+    let is_listing = !read.has_figures() && read.has_listing() && may_be_same_card;
     (is_listing && (earlier.has_figures() || earlier.has_listing())) || is_next_page
 }
 
@@ -180,8 +197,13 @@ impl Told {
         let read = &runs[shown];
         read.with_answer(|answer| {
             let reply = Reply::new(answer, false, Voice::Post);
-            let is_open = !read.has_figures() && !answer.is_judged();
+            let is_open = (!read.has_figures() || read.documents.len() == 1) && !answer.is_judged();
             let way = read.documents.iter().take(3).filter(|_| is_open).find_map(way_on);
+            let change = runs[..shown].iter().rev().find_map(|earlier| change::since(earlier, answer));
+            let with_change = |reply: String, write: fn(&[Table], &Mask) -> String| match &change {
+                Some(change) => format!("{reply}\n{}", write(std::slice::from_ref(change), &read.mask)),
+                None => reply,
+            };
             let (benchmarks, has_results) = (benchmarks(runs, read, answer), read.has_figures() || read.has_listing());
             Self {
                 opens_on: match () {
@@ -194,7 +216,6 @@ impl Told {
                 summaries: runs.iter().map(summary).collect(),
                 is_addition: before.is_some_and(|earlier| is_addition(read, earlier)),
                 gauges: gauges(answer),
-                change: runs[..shown].iter().rev().find_map(|earlier| change::since(earlier, answer)),
                 cautions: cautions(read),
                 has_model: run_of_model(read).is_some(),
                 refusals: [refusals, &read.refusals].concat(),
@@ -206,8 +227,9 @@ impl Told {
                     _ => Tone::Open,
                 },
                 long_reply: (reply.entries.len() < answer.findings.len()).then(|| for_reader(answer, true)),
-                markdown: reply.markdown(&read.mask),
-                bbcode: reply.bbcode(&read.mask),
+                markdown: with_change(reply.markdown(&read.mask), format::markdown::tables),
+                bbcode: with_change(reply.bbcode(&read.mask), format::bbcode::tables),
+                change: change.map(Grid::plain),
                 reply: for_reader(answer, false),
                 questions: Questions::new(read, answer),
                 notices: notices(&read.documents),

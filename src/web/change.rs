@@ -1,24 +1,16 @@
 //! Before and after: the figures of a run beside those of the same card in an earlier one.
 
 use foldhash::HashMap;
-use serde::Serialize;
 
 use super::reading::Read;
 use crate::judge::Answer;
 use crate::record::{Better, Id, Record, Status, capitalized, printable};
 use crate::render::check::test_words;
-use crate::render::test_label;
+use crate::render::{Cell, Table, test_label};
 
 /// Two runs of a healthy card differ by this factor.
 const NOISE: f64 = 1.03;
 const MOST_ROWS: usize = 8;
-
-#[derive(Serialize)]
-pub(super) struct Change {
-    statement: String,
-    /// The test, the figure before, the figure now, and the change. The largest changes come first.
-    rows: Vec<[String; 4]>,
-}
 
 /// The same for one test on one GPU. Two runs that name no card may be of any two.
 fn key(record: Record<'_>) -> Option<Id> {
@@ -44,7 +36,8 @@ fn in_words(gain: f64) -> String {
     }
 }
 
-pub(super) fn since(earlier: &Read, answer: &Answer<'_>) -> Option<Change> {
+/// The largest changes come first.
+pub(super) fn since(earlier: &Read, answer: &Answer<'_>) -> Option<Table> {
     let mut before: HashMap<Id, Record<'_>> = HashMap::default();
     for (key, record) in earlier.records().filter_map(|own| Some((key(own)?, own))) {
         let best = before.entry(key).or_insert(record);
@@ -73,7 +66,8 @@ pub(super) fn since(earlier: &Read, answer: &Answer<'_>) -> Option<Change> {
     let row = |pair @ [before, now]: [Record<'_>; 2]| {
         let test =
             format!("{} {}", now.result.benchmark(), test_label(now.result.metric(), &now.result.test().settings()));
-        [printable(&test), shown(before), shown(now), in_words(gain(pair))]
+        [test, shown(before), shown(now), in_words(gain(pair))].map(Cell::from).to_vec()
     };
-    Some(Change { statement: printable(&statement), rows: pairs.into_iter().take(MOST_ROWS).map(row).collect() })
+    let (lead, rows) = (Some(printable(&statement)), pairs.into_iter().take(MOST_ROWS).map(row).collect());
+    Some(Table { lead, rows, ..Table::new("Before and after", &["test", "before", "after", "change"]) })
 }

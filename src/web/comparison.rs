@@ -86,7 +86,7 @@ pub(super) fn comparison(runs: &[Read], shown: &Read, view: &View) -> Result<Com
     let worst = || worst_test(shown, &view.benchmark).filter(|own| !has_rivals && tests.contains(own));
     let test = view.test.clone().or_else(worst).or(tests.first().filter(|_| has_rivals).cloned());
     let standing = stood(shown, view, test.as_deref())?;
-    let test = test.or(standing.tests.first().cloned());
+    let test = test.or(standing.tests.first().or(tests.first()).cloned());
     let mut seen = BTreeSet::new();
     tests.extend(standing.tests.iter().chain(&test).cloned());
     tests.retain(|own| seen.insert(own.clone()));
@@ -111,10 +111,19 @@ pub(super) fn comparison(runs: &[Read], shown: &Read, view: &View) -> Result<Com
         let Record { result, document } = records[*position as usize];
         [result.figure.id, result.run.block].iter().find_map(|target| by_target.get(&(document.id, *target)).copied())
     };
+    // A member's row holds only their best run, and its correction is for the others too.
+    let owner = |at: u32| {
+        (records[at as usize].result.run.author().map(str::to_lowercase), records[at as usize].result.device())
+    };
+    let mut by_owner: HashMap<_, BTreeSet<Id>> = HashMap::default();
+    for at in (0..records.len() as u32).filter(|_| view.is_by_member) {
+        by_owner.entry(owner(at)).or_default().extend(question(&at));
+    }
     let (mut figures, mut questions) = (Figures::new(&records, source_lines), BTreeMap::new());
     let mut index_of = |row: &ReportRow| {
         let index = figures.add(row, normalize);
-        questions.insert(index, row.pool.records().iter().filter_map(question).collect());
+        let (own, of_member) = (row.pool.records(), by_owner.get(&owner(row.pool.records()[0])));
+        questions.insert(index, of_member.cloned().unwrap_or_else(|| own.iter().filter_map(question).collect()));
         Some(index)
     };
     let grids = tables.into_iter().map(|table| Grid::new(table, &mut index_of)).collect();

@@ -9,6 +9,7 @@ use crate::planning::{self, PlannedCard};
 use crate::read::Reading;
 use crate::record::{Record, printable, shortened};
 use crate::render::forecast::{Contest, table};
+use crate::render::format;
 use crate::render::html::grid::Grid;
 use crate::tools::PlannedTest;
 use crate::{corpus, judge};
@@ -19,6 +20,8 @@ const MOST_CARDS: usize = 6;
 pub(super) struct Forecasts {
     tables: Vec<Grid>,
     faults: Vec<String>,
+    markdown: String,
+    bbcode: String,
 }
 
 /// The first figure of a model whose size is known.
@@ -43,9 +46,11 @@ pub(super) fn forecasts(read: &Read, typed: &str) -> Result<Forecasts> {
     let tests = PlannedTest::like(record.result.test());
     let wanted = planning::document(&tests, &cards, &Reading::new(&read.catalog))?;
     let forecasts = judge::forecasts(&wanted, &corpus::peers_of(std::slice::from_ref(&wanted), &read.catalog));
-    let grid = |(test, rows): (&PlannedTest, &[judge::Forecast<'_>])| {
-        Grid::plain(table(&Contest { title: test.title.clone(), rows: Vec::from_iter(rows) }))
+    let of_test = |(test, rows): (&PlannedTest, &[judge::Forecast<'_>])| {
+        table(&Contest { title: test.title.clone(), rows: Vec::from_iter(rows) })
     };
-    all.tables = tests.iter().zip(forecasts.chunks(cards.len())).map(grid).collect();
-    Ok(all)
+    let tables: Vec<_> = tests.iter().zip(forecasts.chunks(cards.len())).map(of_test).collect();
+    let (markdown, bbcode) =
+        (format::markdown::tables(&tables, &read.mask), format::bbcode::tables(&tables, &read.mask));
+    Ok(Forecasts { tables: read.mask.tables(&tables).into_iter().map(Grid::plain).collect(), markdown, bbcode, ..all })
 }

@@ -42,8 +42,8 @@ fn essence(read: &Read) -> (Vec<Id>, String) {
     (read.records().map(|own: Record<'_>| own.result.figure_key()).collect(), reply)
 }
 
-/// The fragment, or why there is none.
-pub(super) fn make(read: &Read, inputs: &Inputs, taught: &Taught) -> Result<String, &'static str> {
+/// The fragment and the text that it holds, or why there is none.
+pub(super) fn make(read: &Read, inputs: &Inputs, taught: &Taught) -> Result<[String; 2], &'static str> {
     let pasted = match inputs.of_run(&read.key).collect::<Vec<_>>()[..] {
         [only] if only.is_pasted => only,
         _ => return Err(HAS_FILES),
@@ -66,7 +66,7 @@ pub(super) fn make(read: &Read, inputs: &Inputs, taught: &Taught) -> Result<Stri
     let mut packer = GzEncoder::new(Vec::new(), Compression::best());
     packer.write_all(&serde_json::to_vec(&linked).expect("it is plain data")).expect("memory takes any write");
     let fragment = BASE64_URL_SAFE_NO_PAD.encode(packer.finish().expect("memory takes any write"));
-    if fragment.len() > LONGEST_FRAGMENT { Err(TOO_LONG) } else { Ok(fragment) }
+    if fragment.len() > LONGEST_FRAGMENT { Err(TOO_LONG) } else { Ok([fragment, linked.text]) }
 }
 
 pub(super) fn open(fragment: &str) -> Result<Linked, &'static str> {

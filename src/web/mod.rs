@@ -188,7 +188,7 @@ impl Session {
                 json(&Vec::from_iter(runs.flat_map(of_run).take(questions::MOST_QUESTIONS)))
             }
             Request::Forecast { cards } => json(&forecast::forecasts(self.read()?, &cards)?),
-            Request::Link => json_or_refusal("fragment", link::make(self.read()?, &self.inputs, &self.taught)),
+            Request::Link => json_or_refusal("link", link::make(self.read()?, &self.inputs, &self.taught)),
             Request::OpenLink { fragment } => json_or_refusal("run", link::open(&fragment)),
             Request::Measure(start) => json(&self.measuring.insert(Measuring::new(start)).step()),
             Request::Launched(outcome) => {

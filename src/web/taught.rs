@@ -59,8 +59,9 @@ impl Taught {
         let Some(unedited) = self.unedited()? else { return Ok(None) };
         // An edited definition is written anew, and loses its comments.
         let is_edited = !self.name.trim().is_empty() || !self.metrics.is_empty();
-        let definition = if is_edited { self.edited(&unedited.source)? } else { unedited };
-        Ok(Some(definition.expected()))
+        let mut definition = if is_edited { self.edited(&unedited.source)? } else { unedited };
+        definition.is_expected = true;
+        Ok(Some(definition))
     }
 
     fn edited(&self, source: &str) -> Result<Definition, String> {

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::measuring::is_in_software;
 use crate::read::source_lines;
 use crate::record::ReadDocument;
 
@@ -28,13 +29,15 @@ pub(super) static WAYS: LazyLock<Vec<Way>> = LazyLock::new(|| {
 });
 
 pub(super) fn way_on(document: &ReadDocument) -> Option<&'static Way> {
+    let with_key = |key: &str| WAYS.iter().find(|way| way.key.as_deref() == Some(key));
+    if !document.parsed.figures.is_empty() {
+        return with_key("software").filter(|_| is_in_software(document));
+    }
     let lines = (document.bytes.len() <= LONGEST_ERROR).then(|| source_lines(document))?;
     let text = lines.0.join(" ").to_lowercase();
     let words: Vec<&str> = text.split_whitespace().collect();
     let is_link = !words.is_empty()
         && words.iter().all(|word| ["http://", "https://", "www."].iter().any(|start| word.starts_with(start)));
     let text = words.join(" ");
-    WAYS.iter().find(|way| {
-        if is_link { way.key.as_deref() == Some("link") } else { way.signs.iter().any(|sign| text.contains(sign)) }
-    })
+    if is_link { with_key("link") } else { WAYS.iter().find(|way| way.signs.iter().any(|sign| text.contains(sign))) }
 }

@@ -32,7 +32,7 @@ use("a run in software gives checked figures, which the program reads too, and n
   const results = JSON.parse(agg([file("browser.txt", text)], "check", "--json"));
   assert.deepEqual(results.map(own => own.metric).filter((own, at, all) => all.indexOf(own) === at).sort(), ["flops", "global_bandwidth", "local_bandwidth"]);
   assert.ok(results.every(own => own.value > 0 && own.verdict === "unknown" && own.params.backend === "WebGPU"), text);
-  assert.match(await reader.text("#answer"), /in software, on the CPU, so it says nothing about your GPU/);
+  assert.match(await reader.text("#way"), /in software, on the CPU, so it says nothing about your GPU/);
 });
 
 use("on an integrated GPU it says so, asks for the model, and refuses the laptop's other card", WEBGPU, async (reader, page) => {

@@ -49,6 +49,8 @@ useAtBothWidths("a language model's speed leads to other cards'", {}, async (rea
   const [own, other] = (await reader.texts("#forecasts tbody tr")).map(line => Number(line.match(/~(\d+)/)[1]));
   assert.ok(own > 120 && own < 190 && other > 1.3 * own, `${own} and ${other}`);
   assert.match(await reader.text("#forecasts"), /no card banana[^]*predicted, not measured/);
+  await reader.go();
+  assert.match(await reader.copied("prediction as Markdown"), /RTX 5090/);
 });
 
 useAtBothWidths("a link, an error, a blank and a picture each get their way on", {}, async (reader, page) => {
@@ -93,7 +95,7 @@ useAtBothWidths("an unknown tool opens on a proposal, which can be named, turned
 
 use("a rate is named for its unit, and not for the word before it", {}, async reader => {
   await reader.give(["46223 frames in 5.0 seconds = 9244.529 FPS", "46938 frames in 5.0 seconds = 9387.399 FPS", ""].join("\n"));
-  assert.equal(await reader.page.$eval("#metric-0", own => own.value), "fps");
+  assert.equal(await reader.page.$eval("#metric-0", own => own.placeholder), "fps");
 });
 
 use("a clock may have its thousands marked, and an example is marked as one", {}, async reader => {

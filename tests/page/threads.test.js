@@ -6,7 +6,7 @@ import { inProject } from "./browser.js";
 import { agg, lds, llamaBench, post, use, useAtBothWidths } from "./harness.js";
 
 const pages = ["page1.html", "page2.html"].map(name => inProject(`docs/examples/thread/${name}`));
-const members = async reader => (await reader.texts("#ranking td.first")).map(cell => cell.split(/\s|Correct/)[0]);
+const members = async reader => (await reader.texts("#ranking td.first")).map(cell => cell.split(/\s|Edit/)[0]);
 
 useAtBothWidths("a thread opens on its ranking, with its members in sight", {}, async (reader, page) => {
   await reader.choose(pages[0]);
@@ -14,9 +14,9 @@ useAtBothWidths("a thread opens on its ranking, with its members in sight", {}, 
   await page.waitForSelector("[aria-label='Remove page1.html'] ~ [aria-label='Remove page2.html']");
   await reader.settled();
   assert.ok((await reader.isInSight("#ranking td.first")) && (await reader.isInSight("#ranking td.shown")));
-  assert.ok((await members(reader)).every(name => /^member\d$/.test(name)));
+  assert.ok((await members(reader)).every(name => /^member\db?$/.test(name)));
   assert.ok((await reader.text("#standing")).includes(`In ${(await reader.text("#ranking th.shown")).replaceAll("_", " ")} `));
-  assert.doesNotMatch(await reader.text("#answer"), /other pages|line \d+\b(?! of)/);
+  assert.doesNotMatch(await reader.text("#answer"), /other pages|(?<!html, )line \d+\b(?! of)/);
 });
 
 useAtBothWidths("any row leads to its correction, also of the member's name", {}, async (reader, page) => {
@@ -35,6 +35,17 @@ useAtBothWidths("any row leads to its correction, also of the member's name", {}
   const rows = await reader.texts("#ranking tbody tr");
   assert.match(rows[59], /renamed[^]*GTX 970/);
   assert.equal(rows.filter(own => own.includes("GTX 980")).length, 59);
+});
+
+use("a member's row is corrected with all its runs", {}, async reader => {
+  await reader.choose(...pages);
+  await reader.page.click("[aria-label^='Edit member1']");
+  await reader.settled();
+  await reader.type("dialog [name=device]", "GTX 980 Ti\n");
+  await reader.click("Use this card for the other question too");
+  await reader.press("Escape");
+  assert.equal((await members(reader)).filter(name => name === "member1").length, 1);
+  assert.match(await reader.text("#ranking table"), /GTX 980 Ti/);
 });
 
 use("one member's card is never offered to another", {}, async reader => {

@@ -18,6 +18,7 @@ useAtBothWidths("a second paste is a run of its own, with before and after", {},
   assert.match(await reader.text("#change"), /Host copy is 8.0 times as fast now: 3.1\d* GB\/s in run 1, and 24.9\d* GB\/s/);
   assert.equal((await reader.texts("#ranking tbody tr")).length, 2);
   assert.ok(await reader.isInSight("#place-replacing"));
+  assert.match(await reader.copied("reply as Markdown"), /8.0 times as fast now/);
 
   await reader.click("Replace run 1");
   assert.deepEqual([(await runs(reader)).length, await field(page), await reader.text("#change")], [1, mended, ""]);
@@ -36,6 +37,14 @@ useAtBothWidths("a listing joins the run that asked for it, wherever it is paste
   assert.match(await reader.text("#answer"), /link of x2/);
   await reader.click("Keep both");
   assert.equal((await runs(reader)).length, 2);
+});
+
+use("another card's listing and a line at the end of the field are runs of their own", {}, async (reader, page) => {
+  await reader.give(`GTX 470:\n${lds(1050.5)}`);
+  await reader.give(listing);
+  await page.focus("#paste");
+  await reader.give("https://forum.example/t/7");
+  assert.equal((await runs(reader)).length, 3);
 });
 
 use("runs are chosen, removed and brought back by keyboard", {}, async (reader, page) => {
@@ -95,9 +104,12 @@ use("a page that may keep nothing says so", {}, async (reader, page) => {
 });
 
 useAtBothWidths("a link gives a friend the same answer, without private details", {}, async (reader, page, open) => {
-  await reader.give(`user1@ws-1:~/secret$ ./lds\n${lds(1050.5)}`);
+  await reader.give(`user1@ws-1:~/secret$ ./lds\nexport HF_TOKEN=hunter2\n${lds(1050.5)}`);
   await reader.type(".question [list]", "GTX 470\n");
-  const [link, answer] = [await reader.copied("Copy link"), await reader.text("#opening")];
+  await reader.click("Copy link");
+  await page.waitForSelector("dialog[open] pre");
+  assert.match(await reader.text("dialog pre"), /^\$ \.\/lds\nexport HF_TOKEN=…/);
+  const [link, answer] = [await reader.copied("Copy this link"), await reader.text("#opening")];
   assert.match(link, /^agg\.html#run=[\w-]+$/);
 
   const friend = await open();
@@ -105,7 +117,7 @@ useAtBothWidths("a link gives a friend the same answer, without private details"
   await friend.go("data:text/html,<main><p>elsewhere");
   await friend.go(PAGE + link.slice("agg.html".length));
   assert.equal(await friend.text("#opening"), answer);
-  assert.doesNotMatch(await field(friend.page), /user1|ws-1|secret/);
+  assert.doesNotMatch(await field(friend.page), /user1|ws-1|secret|hunter2/);
   assert.deepEqual([(await runs(friend)).length, friend.page.url()], [2, PAGE]);
 
   await friend.give(link.slice(0, -10));

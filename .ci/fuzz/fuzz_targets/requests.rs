@@ -8,7 +8,8 @@ const RUN: &[u8] = b"AccessType : linear\nVectorElements : 2\nBandwidth : 512.5 
 
 fn measure(lines: [&str; 4]) -> String {
     let [vendor, architecture, description, renderer] = lines;
-    let adapter = json!({"vendor": vendor, "architecture": architecture, "description": description, "renderer": renderer});
+    let adapter =
+        json!({"vendor": vendor, "architecture": architecture, "description": description, "renderer": renderer});
     let start = json!({"ask": "measure", "adapter": adapter, "has_f16": true, "most_bytes": renderer.len(), "time": vendor, "seed": ""});
     let mut step = ask(start, &[]);
     while step.get("launch").is_some() {
@@ -30,10 +31,11 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     ask(json!({"ask": "open_link", "fragment": lines[0]}), &[]);
     answer(measure(lines).as_bytes(), json!({}));
 
-    let question = answer(RUN, json!({}))["questions"]["asked"][0]["id"].as_str().expect("the card is asked for").to_owned();
+    let question =
+        answer(RUN, json!({}))["questions"]["asked"][0]["id"].as_str().expect("the card is asked for").to_owned();
     let supplied = json!({"device": lines[1], "clock": lines[2], "author": lines[3]});
     answer(RUN, json!({question.clone(): supplied}));
-    if let Some(fragment) = ask(json!({"ask": "link"}), &[]).get("fragment") {
+    if let Some(fragment) = ask(json!({"ask": "link"}), &[]).pointer("/link/0") {
         assert!(ask(json!({"ask": "open_link", "fragment": fragment}), &[])["run"]["supplied"][&question].is_object());
     }
 });

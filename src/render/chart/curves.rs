@@ -58,7 +58,7 @@ impl<'r> Picker<'r> {
                 panels
                     .iter()
                     .any(|own| !own.rules.is_empty())
-                    .then(|| "a rule marks the largest buffer that a cache held".to_owned()),
+                    .then(|| "a vertical line marks the largest buffer that a cache held".to_owned()),
                 has_pools.then(|| "the median of several runs".to_owned()),
             ];
             let shares_scale = self.normalize == Normalize::PerClock;
@@ -120,7 +120,8 @@ impl<'r> Picker<'r> {
         };
         let panels = readings.into_iter().map(panel).collect();
         let label = |state: &&str| {
-            format!("throttling: {}", if state.is_empty() { "not reported" } else { state }.replace('_', " "))
+            let always = if states.len() == 1 && !state.is_empty() { " throughout" } else { "" };
+            format!("throttling{always}: {}", if state.is_empty() { "not reported" } else { state }.replace('_', " "))
         };
         let pooled =
             if rows.iter().any(|row| row.runs > 1) { ". Some points are the median of several runs" } else { "" };

@@ -270,11 +270,6 @@ impl Definition {
         Self::new(&source).map_err(|fault| fault.reason)
     }
 
-    #[cfg(feature = "web")]
-    pub fn expected(self) -> Self {
-        Self { is_expected: true, ..self }
-    }
-
     pub fn name(&self) -> &str {
         &self.benchmark.name
     }

@@ -11,9 +11,6 @@ const SOFTWARE: &str = "swiftshader|llvmpipe|lavapipe|warp|software|basic render
 /// Dawn's names of the architectures that Intel builds into its CPUs, or how they start.
 const INTEGRATED: &str = "gen-7|gen-8|gen-9|gen-11|gen-12lp|xe-lpg|xe-2lpg|xe-3lpg";
 
-const IN_SOFTWARE: &str = "The browser has run this in software, on the CPU, so it says nothing about your GPU. Switch on \
-    graphics acceleration in the browser's settings, update the GPU's driver, and measure again. In Chrome, `chrome://gpu` \
-    says what is blocked.";
 const ON_INTEGRATED: &str = "The browser has run this on the integrated GPU. To measure a separate card, choose “High \
     performance” for the browser in Windows' settings under System, Display, Graphics. In Chrome, also switch on \
     `chrome://flags/#force-high-performance-gpu`. On Linux, start the browser with “Launch using discrete graphics card”.";
@@ -146,10 +143,13 @@ fn property<'d>(document: &'d ReadDocument, label: &str) -> Option<&'d str> {
     text.lines().find_map(|line| line.trim().strip_prefix(label)?.strip_prefix(": "))
 }
 
+pub(in crate::web) fn is_in_software(document: &ReadDocument) -> bool {
+    property(document, "Type") == Some(Kind::Software.words())
+}
+
 /// What the reader of a browser's run has to know. It follows from the text, so that a friend is told the same.
 pub(in crate::web) fn remark(document: &ReadDocument) -> Option<&'static str> {
     property(document, "Type").map(|kind| match kind {
-        _ if kind == Kind::Software.words() => IN_SOFTWARE,
         _ if kind == Kind::Integrated.words() => ON_INTEGRATED,
         _ => IN_BROWSER,
     })
@@ -172,7 +172,7 @@ fn a_card_is_named_only_where_webgpu_bears_webgl_out() {
             "nvidia",
             "lovelace",
             angle("NVIDIA GeForce RTX 4060 Laptop GPU"),
-            Some("GeForce RTX 4060 Laptop GPU"),
+            Some("GeForce RTX 4060 Laptop"),
             Kind::Other,
         ),
         ("amd", "rdna-3", angle("AMD Radeon RX 7900 XTX"), Some("Radeon RX 7900 XTX"), Kind::Other),

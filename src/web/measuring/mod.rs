@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub(super) use adapter::{Adapter, remark};
+pub(super) use adapter::{Adapter, is_in_software, remark};
 
 use crate::catalog::Catalog;
 use crate::record::{Id, median, printable, shortened, spread};

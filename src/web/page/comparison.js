@@ -22,8 +22,8 @@ function rankingView(ranking, view, hasAuthors, { change, correct, saveCsv }) {
     const key = `table-${index}`;
     const rowControl = line => {
       const ids = line.cells.flatMap(cell => questions[cell.figure] ?? []);
-      const attributes = { id: `${key}-correct-${grid.rows.indexOf(line)}`, class: "correct", "aria-label": `Correct ${line.subject}` };
-      return ids.length > 0 && button("Correct", () => correct(ids, line.subject), attributes);
+      const attributes = { id: `${key}-correct-${grid.rows.indexOf(line)}`, class: "correct", "aria-label": `Edit ${line.subject}` };
+      return ids.length > 0 && button("Edit", () => correct(ids, line.subject), attributes);
     };
     const figureView = ({ text, figure }) => button(text, () => openFigure(figure), { id: `figure-${figure}` });
     const use = { key, figures, order: view.order, onOrder: order => change({ order }), figureView, rowControl };

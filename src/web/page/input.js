@@ -5,7 +5,7 @@ const LONGEST_IN_FIELD = 200_000;
 const LINK_KEY = "run";
 
 /** What a link of this page holds, if the text is one. @param {string} text */
-const linkedFragment = text => text.trim().match(new RegExp(`^\\S*#${LINK_KEY}=(\\S*)$`))?.[1];
+const linkedFragment = text => text.trim().match(new RegExp(`^.*#${LINK_KEY}=([\\w-]*).*$`))?.[1];
 
 /** The address of a file names the reader's folders, and leads nowhere on another machine. @param {string} fragment */
 const linkTo = fragment => `${location.protocol === "file:" ? "agg.html" : location.origin + location.pathname}#${LINK_KEY}=${fragment}`;
@@ -21,7 +21,9 @@ class Intake {
    * @param {{onWay: (key: string) => void, onLink: (fragment: string) => void}} other What is no run.
    */
   constructor(work, field, other) {
-    [this.#work, this.#field, this.#other] = [work, field, other];
+    this.#work = work;
+    this.#field = field;
+    this.#other = other;
     field.oninput = () => work.type(field.value);
     addEventListener("paste", event => this.#take(event, /** @type {ClipboardEvent} */ (event).clipboardData));
     addEventListener("dragover", event => (event.preventDefault(), document.body.classList.add("dropping")));
@@ -41,11 +43,11 @@ class Intake {
     if (added.some(isPicture)) this.#other.onWay("picture");
   }
 
-  /** Whether the text goes where the caret is: a word into a field, a line into the run, or anything in place of a selection. @param {Event} event @param {string} text */
+  /** Whether the text goes where the caret is: a word into a field, a line into the middle of the run, or anything in place of a selection. @param {Event} event @param {string} text */
   #isEdit({ target, type }, text) {
     const { selectionStart, selectionEnd, value } = this.#field;
     const isOneLine = !text.trim().includes("\n");
-    if (target === this.#field) return type === "paste" && value !== "" && !this.#work.shown?.example && (isOneLine || selectionStart !== selectionEnd);
+    if (target === this.#field) return type === "paste" && value !== "" && !this.#work.shown?.example && ((isOneLine && selectionEnd < value.length) || selectionStart !== selectionEnd);
     return target instanceof HTMLTextAreaElement || (target instanceof HTMLInputElement && target.type === "text" && isOneLine);
   }
 

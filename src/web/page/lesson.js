@@ -29,7 +29,7 @@ class LessonView {
   #field(id, attributes, value, onInput) {
     /** @type {HTMLInputElement} */
     const field = this.#fields.get(id) ?? element("input", { id, autocomplete: "off", ...attributes });
-    this.#fields.set(id, field);
+    this.#fields.set(id, Object.assign(field, { placeholder: attributes.placeholder ?? "" }));
     if (typeof value === "boolean") field.checked = value;
     else if (field !== document.activeElement) field.value = value;
     field.oninput = () => onInput(field);
@@ -48,13 +48,13 @@ class LessonView {
     const text = () => work.state.taught.text || (proposed ?? "");
     // Whoever changes a proposal has taken it.
     const teach = (/** @type {Partial<Taught>} */ changes) => work.teach({ text: text(), ...changes });
-    const nameRow = () => row(element("label", {}, "Its name ", this.#field("taught-name", { type: "text" }, work.state.taught.name || name, own => teach({ name: own.value }))));
+    const nameRow = () => row(element("label", {}, "Its name ", this.#field("taught-name", { type: "text", placeholder: name }, work.state.taught.name, own => teach({ name: own.value }))));
     const metricRow = (/** @type {TaughtMetric} */ { key, source, is_lower_better }, /** @type {number} */ at) => {
       const edits = () => work.state.taught.metrics;
       const edit = (/** @type {MetricEdit} */ changes) => teach({ metrics: { ...edits(), [key]: { ...edits()[key], ...changes } } });
       return this.#row(`${at} ${key} ${source}`, () => row(
         element("label", {}, this.#field(`read-${at}`, { type: "checkbox" }, !edits()[key]?.is_off, own => edit({ is_off: !own.checked })), element("code", {}, source)),
-        element("label", {}, "as ", this.#field(`metric-${at}`, { type: "text" }, edits()[key]?.name || key, own => edit({ name: own.value }))),
+        element("label", {}, "as ", this.#field(`metric-${at}`, { type: "text", placeholder: key }, edits()[key]?.name ?? "", own => edit({ name: own.value }))),
         element("label", {}, this.#field(`lower-${at}`, { type: "checkbox" }, is_lower_better, own => edit({ is_lower_better: own.checked })), "lower is better")));
     };
     fill(this.#controls, metrics.length > 0 && this.#row("name", nameRow), metrics.map(metricRow));

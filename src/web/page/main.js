@@ -45,7 +45,8 @@ function showRuns() {
   fill(byId("files"), filesView(work));
   fill(byId("arrival"), arrivalView(work));
   fill(byId("undoing"), undoView(work));
-  byId("clear").hidden = byId("kept").hidden = isEmpty() && !work.state.taught.text;
+  byId("clear").hidden = isEmpty() && !work.state.taught.text;
+  byId("kept").hidden = byId("clear").hidden || work.shown?.example != null;
   byId("welcome").hidden = !isEmpty();
   document.body.classList.toggle("filled", !isEmpty());
 }
@@ -93,7 +94,7 @@ function showAnswer() {
   byId("marks").hidden = !has_text || way != null;
   byId("teaching").hidden = !has_text || way != null;
   byId("forecast").hidden = !told.has_model;
-  byId("teaching").firstElementChild.textContent = opensOn === "lesson" ? "agg does not know this tool yet" : "Teach it another tool";
+  byId("teaching").firstElementChild.textContent = opensOn !== "lesson" ? "Teach it another tool" : has_results ? "How this tool is read" : "agg does not know this tool yet";
   byId("answer").className = told.tone;
   fill(byId("opening"), has_results ? withCode(told.reply.opening) : "No results were found in this text.");
   fill(byId("gauges"), told.cautions.map(text => element("p", { class: "caution" }, withCode(text))), told.gauges.map(gaugeView));
@@ -121,7 +122,7 @@ async function lesson() {
 }
 
 async function forecast() {
-  const response = told?.has_model && (await engine.ask({ ask: "forecast", cards: byId("other-cards").value }));
+  const response = told?.has_model && (await engine.ask({ ask: "forecast", cards: work.shown.otherCards ?? "" }));
   return () => response && fill(byId("forecasts"), forecastView(response));
 }
 
@@ -231,6 +232,7 @@ function workChanged(before) {
   if (shown !== before.shown) view = FIRST_VIEW;
   if (hasOtherInput || shown !== before.shown) (opensOn = undefined), fill(byId("way"));
   if (paste.value !== (work.shown?.text ?? "")) paste.value = work.shown?.text ?? "";
+  byId("other-cards").value = work.shown?.otherCards ?? "";
   if (patterns.value !== taught.text) patterns.value = taught.text;
   showRuns();
   if (hadFocus && document.activeElement === document.body) (byId("undo") ?? paste).focus();
@@ -274,10 +276,13 @@ async function openOwnAddress() {
 
 async function copyLink() {
   await currentAnswer();
-  const { fragment, refusal } = await engine.ask({ ask: "link" });
-  const how = location.protocol === "file:" ? ". This page is a file, so your friend pastes the link into their own copy" : "";
-  if (fragment) copy(linkTo(fragment), `a link that holds this run’s text${how}`);
-  else openPanel("No link was made", paragraph(refusal));
+  const { link: [fragment, text] = [], refusal } = await engine.ask({ ask: "link" });
+  if (refusal) return openPanel("No link was made", paragraph(refusal));
+  // A link cannot be read, so its sender is shown what it holds.
+  const field = element("input", { type: "text", readonly: "", value: linkTo(fragment), "aria-label": "The link" });
+  const copier = button("Copy this link", () => (copy(field.value, "the link"), field.select()), { class: "main", autofocus: "" });
+  const how = location.protocol === "file:" && note("This page is a file, so your friend pastes the link into their own copy of it.");
+  openPanel("The link holds this text", [row(copier, field), how, note("agg has masked what it knows to be private. Read the rest before you send it."), element("pre", {}, text)]);
 }
 
 async function measure() {
@@ -297,8 +302,7 @@ fill(byId("outputs"), copyButtons("reply", currentAnswer), button("Copy link", c
 
 patterns.oninput = () => work.teach({ text: patterns.value });
 byId("teaching").ontoggle = ({ target }) => told && target.open && refresh(lesson);
-byId("other-cards").onchange = () => refresh(forecast);
-byId("predict").onclick = () => refresh(forecast);
+byId("other-cards").onchange = byId("predict").onclick = () => work.predictFor(byId("other-cards").value);
 byId("measure").onclick = measure;
 byId("choose").onclick = () => byId("chooser").click();
 byId("chooser").onchange = ({ target }) => (intake.addFiles([...target.files]), (target.value = ""));

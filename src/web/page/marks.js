@@ -39,10 +39,11 @@ function markedText({ name, lines, skipped }) {
   return box;
 }
 
-/** Brings the first fault of a text into its box. */
+/** Brings the first fault of a text into its box, and the figures of a table that is wider than that. */
 function scrollToFault(box) {
   const first = box.querySelector(".line.wrong");
   if (first && first.offsetTop > box.clientHeight - 40) box.scrollTop = first.offsetTop - box.clientHeight / 2;
+  box.scrollLeft = (box.querySelector(".cells mark")?.offsetLeft ?? 0) - box.clientWidth / 2;
 }
 
 function showMarks(container, { texts, note: cut }) {

@@ -74,7 +74,8 @@ class Questionnaire {
       this.#forms.set(question.id, new QuestionForm(question, asked.includes(question), this.#changed));
     }
     const formOf = ({ id }) => this.#forms.get(id);
-    const unnamed = asked.filter(({ lack, is_answered, owner }) => lack === "device" && !is_answered && owner != null);
+    // In the panel of a row, all the questions are of one card.
+    const unnamed = asked.filter(({ lack, is_answered, owner }) => (lack === "device" || !below) && !is_answered && owner != null);
     const supplied = ({ run, id }) => this.work.state.runs.find(({ key }) => key === run)?.supplied[id] ?? {};
     all.forEach(own => formOf(own).show(own, unnamed.filter(other => other !== own && other.owner === own.owner).map(formOf), supplied(own)));
     const ids = new Set(all.map(({ id }) => id));
@@ -84,7 +85,7 @@ class Questionnaire {
     this.#more.firstChild.textContent = counted(rest.length + more, "more question");
     fill(this.#more, this.#more.firstChild, rest, more > 0 && note(`${more} of them follow once these are answered.`));
     fill(this.#settled, this.#settled.firstChild, others,
-      more_settled > 0 && note(`These are the first ${others.length} of ${others.length + more_settled}. “Correct” in a row of the ranking leads to any of them.`));
+      more_settled > 0 && note(`These are the first ${others.length} of ${others.length + more_settled}. “Edit” in a row of the ranking leads to any of them.`));
     fill(container, open, rest.length > 0 && this.#more);
     if (below) fill(below, others.length > 0 && this.#settled);
   }

@@ -34,5 +34,5 @@ function arrivalView(work) {
 /** @param {Work} work */
 function undoView(work) {
   const [last, next] = [work.done.at(-1), work.undone.at(-1)];
-  return [last && button(`Undo ${last.what}`, () => work.undo(), { id: "undo" }), next && button("Redo", () => work.redo(), { id: "redo" })];
+  return [last && button(["Undo", element("span", { class: "wide-only" }, ` ${last.what}`)], () => work.undo(), { id: "undo" }), next && button("Redo", () => work.redo(), { id: "redo" })];
 }

@@ -10,6 +10,7 @@
  * @property {string} text
  * @property {File[]} files
  * @property {Record<string, Supplied>} supplied By the IDs of the questions.
+ * @property {string} [otherCards] Those that its language model is predicted for.
  * @property {string} [example] Its label, if it is one of the page's examples.
  * @typedef {{runs: Run[], shown?: string, taught: Taught}} WorkState
  * @typedef {"new" | "added" | "replacing"} Placing
@@ -136,6 +137,11 @@ class Work {
       return own.length ? { ...run, supplied: { ...run.supplied, ...Object.fromEntries(own) } } : run;
     });
     this.#change("a correction", { runs });
+  }
+
+  /** @param {string} otherCards */
+  predictFor(otherCards) {
+    if (this.shown && otherCards !== (this.shown.otherCards ?? "")) this.#change("a prediction", { runs: this.#with(this.shown, { otherCards }) });
   }
 
   /** @param {Partial<Taught>} changes */
