@@ -6,6 +6,7 @@ const intake = new Intake(work, paste, { onWay: showWay, onLink: openLink });
 
 /** A step that takes longer shows that it is working, and is broken off by new input. */
 const PATIENCE_MS = 400;
+const WARM_UPS = 4;
 /** The parts of the page in their order, by what the engine says that it opens on. */
 const ORDERS = {
   answer: ["answer", "forecast", "comparison", "marks", "teaching"],
@@ -328,11 +329,12 @@ const tryExample = ({ label, text = "", files = {} }) => () => {
 fill(byId("examples"), examples.map(example => button(example.label, tryExample(example))));
 
 const names = engine.ask({ ask: "names" });
-names.then(({ cards, tools }) => {
+names.then(async ({ cards, tools }) => {
   fill(byId("cards"), cards.map(value => element("option", { value })));
   byId("tools").textContent = `It knows ${tools.join(", ")}, and listings such as those of nvidia-smi and lspci.`;
-  // The first check builds tables that all later ones use, so one is run while the reader has yet to paste.
-  if (isEmpty()) engine.ask({ ask: "warm_up", text: examples[0].text });
+  // The first check builds tables that all later ones use, and the next few have the browser optimize the module. So they
+  // are run while the reader has yet to paste.
+  for (let pass = 0; pass < WARM_UPS && isEmpty(); pass++) await engine.ask({ ask: "warm_up", text: examples[0].text }).catch(() => {});
 }, error => error instanceof Stopped || showProblems([`This browser cannot run agg (${error.message}).`]));
 
 async function start() {
