@@ -1,7 +1,6 @@
 //! What the page says first: the answer of a check, its questions, and what could not be read.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use foldhash::HashSet;
 use serde::Serialize;
@@ -12,10 +11,10 @@ use super::gauge::{Gauge, gauges};
 use super::measuring::remark;
 use super::questions::Questions;
 use super::reading::Read;
+use super::runs::{is_addition, summary};
 use super::tone::Tone;
 use super::ways::{Way, way_on};
 use super::words::{for_page, sentence};
-use crate::catalog::Identity;
 use crate::judge::Answer;
 use crate::record::{Basis, ReadDocument, Record, Topic, printable};
 use crate::render::check::{Reply, Voice, listed};
@@ -131,57 +130,6 @@ fn benchmarks(runs: &[Read], read: &Read, answer: &Answer<'_>) -> Vec<Benchmark>
     firsts.into_iter().map(benchmark).collect()
 }
 
-fn summary(read: &Read) -> String {
-    let distinct = |names: BTreeSet<&str>| listed(&Vec::from_iter(names.into_iter().map(printable)), 2);
-    let cards = distinct(
-        read.records().filter_map(|own| own.result.device()).map(|name| name.trim_start_matches("GeForce ")).collect(),
-    );
-    let tool = |own: Record<'_>| {
-        if own.result.figure.expectation.is_of_browser() {
-            "in the browser".to_owned()
-        } else {
-            own.result.benchmark().to_owned()
-        }
-    };
-    let tools: BTreeSet<String> = read.records().map(tool).collect();
-    let parts = [cards, distinct(tools.iter().map(String::as_str).collect())];
-    match parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ") {
-        none if none.is_empty() && read.has_listing() => "a listing".to_owned(),
-        none if none.is_empty() => "no result".to_owned(),
-        words => words,
-    }
-}
-
-/// The cards that its figures and its listings name.
-fn cards_of(read: &Read) -> Vec<Arc<Identity>> {
-    let signs = read.documents.iter().flat_map(|own| &own.signs).filter_map(|sign| sign.gpu.name.as_deref());
-    let listings = read.documents.iter().flat_map(|own| &own.parsed.listings).map(|own| own.name.as_str());
-    let names: BTreeSet<&str> =
-        read.records().filter_map(|own| own.result.device()).chain(signs).chain(listings).collect();
-    names.into_iter().map(|name| read.catalog.identify(name)).collect()
-}
-
-fn is_addition(read: &Read, earlier: &Read) -> bool {
-    let threads = |read: &Read| -> HashSet<_> {
-        read.documents.iter().filter_map(|own| Some(own.parsed.page.as_ref()?.thread)).collect()
-    };
-    let has_members =
-        |read: &Read| read.records().filter_map(|own| own.result.run.author()).collect::<HashSet<_>>().len() > 1;
-    let has_same_tool = || {
-        read.records()
-            .next()
-            .is_some_and(|own| earlier.records().any(|other| other.result.benchmark() == own.result.benchmark()))
-    };
-    let is_next_page =
-        !threads(read).is_disjoint(&threads(earlier)) || (has_members(read) && has_members(earlier) && has_same_tool());
-    let (listed, measured) = (cards_of(read), cards_of(earlier));
-    let may_be_same_card = listed.is_empty()
-        || measured.is_empty()
-        || listed.iter().any(|one| measured.iter().any(|other| one.overlaps(other)));
-    let is_listing = !read.has_figures() && read.has_listing() && may_be_same_card;
-    (is_listing && (earlier.has_figures() || earlier.has_listing())) || is_next_page
-}
-
 fn cautions(read: &Read) -> Vec<String> {
     let cards =
         read.records().filter_map(|own| own.setup().device.as_ref()).filter(|card| card.evidence.basis == Basis::User);
@@ -209,7 +157,12 @@ impl Told {
                 opens_on: match () {
                     _ if way.is_some() => Opening::Way,
                     _ if !has_results => Opening::Lesson,
-                    _ if answer.is_thread && read.has_figures() && benchmarks[0].has_authors => Opening::Ranking,
+                    _ if answer.is_thread
+                        && read.has_figures()
+                        && benchmarks.first().is_some_and(|own| own.has_authors) =>
+                    {
+                        Opening::Ranking
+                    }
                     _ => Opening::Answer,
                 },
                 way,

@@ -138,7 +138,7 @@ pub(super) fn comparison(runs: &[Read], shown: &Read, view: &View) -> Result<Com
         tables: grids,
         note: (total > MOST_ROWS)
             .then(|| format!("The first {MOST_ROWS} of {}. A copy has them all.", count(total, "row"))),
-        charts: charts.iter().map(|chart| Picture::new(chart, mask)).collect::<Result<_>>()?,
+        charts: charts.iter().map(|chart| Picture::savable(chart, mask)).collect::<Result<_>>()?,
         markdown,
         bbcode,
         questions,

@@ -12,6 +12,7 @@ mod marks;
 mod measuring;
 mod questions;
 mod reading;
+mod runs;
 mod standing;
 mod stretches;
 mod taught;

@@ -120,6 +120,7 @@ pub(super) fn stood(read: &Read, view: &View, test: Option<&str>) -> Result<Stoo
         };
         return Ok(Stood { statement: printable(&statement), chart: None, tests });
     };
-    let (statement, chart) = (statement(shown, &records, report.normalize), Picture::new(&shown.chart(), &read.mask)?);
+    let (statement, chart) =
+        (statement(shown, &records, report.normalize), Picture::savable(&shown.chart(), &read.mask)?);
     Ok(Stood { statement: printable(&statement), chart: Some(chart), tests })
 }

@@ -86,6 +86,13 @@ for (const browser of ["chrome", "firefox"]) {
   });
 }
 
+use("an example is kept once it is edited", {}, async reader => {
+  await reader.click("A slow card");
+  await reader.type("#paste", "Mine");
+  await reader.go();
+  assert.deepEqual(await runs(reader), ["Run 1 RTX 3090, bandwidthTest"]);
+});
+
 use("two tabs keep each other's runs", {}, async (reader, page, open) => {
   const other = await open({ context: reader.context });
   await other.give(`GTX 470:\n${lds(1050.5)}`);

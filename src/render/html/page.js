@@ -110,7 +110,7 @@ function benchmarkView(benchmark) {
     grid.notes.filter(isAboutLeaders).map(text => note(text)),
     rows.length ? ranking(key, grid, rows) : grid.rows.length > 0 && noMatch(),
     grid.notes.filter(text => !isAboutLeaders(text)).map(text => note(text)),
-    charts.length > 0 && (state().q ? note("The charts show all cards, so they are hidden while there is a filter.") : charts.map(picture => element("div", { "data-place": picture.name.replace(`-${normalization()}`, "") }, pictureView(picture)))),
+    charts.length > 0 && (state().q ? note("The charts show all cards, so they are hidden while there is a filter.") : charts.map(picture => element("div", { "data-place": picture.title }, pictureView(picture)))),
   ];
 }
 

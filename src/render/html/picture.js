@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{label: string, value: number, figure: string, vendor: string | null, is_own: boolean, is_estimate: boolean}} Bar
- * @typedef {{name: string, title: string, subtitle: string, svg: string, bars: {bars: Bar[], axis: string} | null}} Picture
+ * @typedef {{name?: string, title: string, subtitle: string, svg: string, bars: {bars: Bar[], axis: string} | null}} Picture
  */
 
 /** @param {Picture} picture @param {{bars: Bar[], axis: string}} all */

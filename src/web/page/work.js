@@ -38,6 +38,8 @@ class Work {
   done = [];
   /** @type {{state: WorkState, what: string}[]} */
   undone = [];
+  /** What was taught before an example came, and holds again once that is gone. */
+  #ownTaught = NO_WORK.taught;
   #onChange;
 
   /** @param {(before: WorkState) => void} onChange */
@@ -81,7 +83,8 @@ class Work {
   /** A run of the reader's own takes the place of an example. @param {Partial<Run>} given @param {Taught} [taught] */
   add(given, taught) {
     const runs = this.state.runs.filter(run => !run.example && !isBlank(run));
-    const before = { ...this.state, runs, taught: taught ?? (this.shown?.example ? NO_WORK.taught : this.state.taught) };
+    const before = { ...this.state, runs, taught: taught ?? (this.shown?.example ? this.#ownTaught : this.state.taught) };
+    this.#ownTaught = before.taught;
     const known = runs.find(run => !run.files.length && run.text.trim() === given.text?.trim());
     if (known) return this.show(known.key);
     const key = given.key && runs.every(run => run.key !== given.key) ? given.key : crypto.getRandomValues(new Uint32Array(2)).join("-");
@@ -106,18 +109,18 @@ class Work {
     this.#become({ ...this.state, shown: key });
   }
 
-  /** @param {string} text */
+  /** An example that is edited becomes the reader's own. @param {string} text */
   type(text) {
     const run = this.shown;
     if (!run) return this.add({ text });
     if (isBlank({ ...run, text }) && this.state.runs.length === 1) return this.remove(run);
-    this.#change(`editing ${runName(run)}`, { runs: this.#with(run, { text }) }, { isTyping: true });
+    this.#change(`editing ${runName(run)}`, { runs: this.#with(run, { text, example: undefined }) }, { isTyping: true });
   }
 
   /** @param {Run} run */
   remove(run) {
     const runs = this.state.runs.filter(own => own.key !== run.key);
-    const taught = run.example ? NO_WORK.taught : this.state.taught;
+    const taught = run.example ? this.#ownTaught : this.state.taught;
     this.#change(`removing ${runName(run)}`, { runs, taught, shown: run.key === this.state.shown ? runs.at(-1)?.key : this.state.shown });
   }
 
