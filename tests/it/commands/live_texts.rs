@@ -68,7 +68,7 @@ fn each_second_of_a_load_has_its_own_clock_and_only_its_end_is_judged() {
     desk.ok("report run.txt --chart time --out charts");
     let chart = std::fs::read_to_string(desk.path("charts/sustained-load-on-h100-80gb-hbm3.svg")).unwrap();
     assert!(
-        ["rate", "clock", "power", "temperature", "throttling: none"]
+        ["rate", "clock", "power", "temperature", "throttling throughout: none"]
             .iter()
             .all(|label| chart.lines().any(|line| line == *label))
     );
