@@ -36,7 +36,7 @@ class LessonView {
     return field;
   }
 
-  /** @param {string} key @param {() => HTMLElement} make It is called each time, as it also brings the row's fields up to date. */
+  /** @param {string} key @param {() => HTMLElement} make It is not called while the row has the focus, which a new row would lose. */
   #row(key, make) {
     if (!this.#rows.get(key)?.contains(document.activeElement)) this.#rows.set(key, make());
     return this.#rows.get(key);

@@ -226,9 +226,11 @@ function keep() {
   shelf?.save(work.state, file => !refused.has(file)).catch(cannotKeep);
 }
 
+const isSameInput = (one, other) => one.key === other.key && one.text === other.text && one.files === other.files;
+
 function workChanged(before) {
   const { runs, shown, taught } = work.state;
-  const hasOtherInput = runs.length !== before.runs.length || runs.some(({ key, text, files }, at) => [key, text, files].some((own, part) => own !== before.runs[at][["key", "text", "files"][part]]));
+  const hasOtherInput = runs.length !== before.runs.length || runs.some((run, at) => !isSameInput(run, before.runs[at]));
   const hadFocus = byId("work").contains(document.activeElement);
   if (shown !== before.shown) view = FIRST_VIEW;
   if (hasOtherInput || shown !== before.shown) (opensOn = undefined), fill(byId("way"));
